@@ -1,0 +1,28 @@
+//! Children that are meant to outlive or replace this process.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+/// Starts this executable again with `args`, writing to `log`. It should call [`leave_terminal`].
+pub fn detach_self(args: &[&str], log: &Path) -> io::Result<Child> {
+    let log = fs_err::OpenOptions::new().create(true).append(true).open(log)?.into_file();
+    Command::new(std::env::current_exe()?)
+        .args(args)
+        .stdin(Stdio::null())
+        .stdout(log.try_clone()?)
+        .stderr(log)
+        .spawn()
+}
+
+/// Starts a new session, so that closing the terminal does not reach this process.
+pub fn leave_terminal() -> io::Result<()> {
+    Ok(rustix::process::setsid().map(drop)?)
+}
+
+/// Becomes the user's shell in `dir`. It returns only if that fails.
+pub fn replace_with_shell(dir: &Path) -> io::Error {
+    let shell = std::env::var_os("SHELL").unwrap_or_else(|| "sh".into());
+    Command::new(shell).current_dir(dir).env("PWD", dir).exec()
+}

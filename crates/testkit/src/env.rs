@@ -1,0 +1,216 @@
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::{Read, Seek};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+const PATIENCE: Duration = Duration::from_secs(180);
+
+/// A temporary home and a git repository, and commands that see nothing else of this machine.
+pub struct TestEnv {
+    _guard: tempfile::TempDir,
+    root: PathBuf,
+    ptln: PathBuf,
+    variables: BTreeMap<OsString, OsString>,
+}
+
+impl TestEnv {
+    /// The repository has one commit on `main`, and a space in its path.
+    pub fn new(ptln: impl Into<PathBuf>) -> Self {
+        let guard = tempfile::Builder::new().prefix("ptln-test-").tempdir().unwrap();
+        let root = guard.path().canonicalize().unwrap();
+        let mut env = Self { _guard: guard, root, ptln: ptln.into(), variables: BTreeMap::new() };
+        for dir in [env.home(), env.repo(), env.path("tmp"), env.path("bin")] {
+            fs::create_dir_all(dir).unwrap();
+        }
+        // Only the tools that tests need, so that no engine of the developer's is found.
+        for tool in ["git", "git-lfs", "node", "rg"] {
+            if let Ok(path) = which::which(tool) {
+                std::os::unix::fs::symlink(path, env.path("bin").join(tool)).unwrap();
+            }
+        }
+        env.set_var("PATH", format!("{}:/usr/bin:/bin", env.path("bin").display()));
+        env.set_var("HOME", env.home());
+        env.set_var("TMPDIR", env.path("tmp"));
+        env.set_var("ROOT", env.root.clone());
+        env.set_var("USER", "tester");
+        env.set_var("TZ", "UTC");
+        env.set_var("GIT_CONFIG_NOSYSTEM", "1");
+        env.write(env.home().join(".gitconfig"), "[user]\nname = Tester\nemail = tester@example.com\n");
+        env.git(["init", "--quiet", "--initial-branch=main"]);
+        env.commit(&[("README.md", "# Test\n")]);
+        env
+    }
+
+    /// A path beside the repository. Scripts know that folder as `$ROOT`.
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.root.join(name)
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.path("home")
+    }
+
+    pub fn repo(&self) -> PathBuf {
+        self.path("my repo")
+    }
+
+    pub fn set_var(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
+        self.variables.insert(name.into(), value.into());
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = (OsString, OsString)> {
+        self.variables.clone().into_iter()
+    }
+
+    /// Writes a file, relative to the repository. One that starts with `#!` is made executable.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
+        let path = self.repo().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, &content).unwrap();
+        if content.as_ref().starts_with(b"#!") {
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        }
+    }
+
+    /// A file beside the repository, or nothing if there is none yet.
+    pub fn read(&self, name: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    pub fn commit(&self, files: &[(&str, &str)]) {
+        for (path, content) in files {
+            self.write(path, content);
+            self.git(["add", "--force", "--", path]);
+        }
+        self.git(["commit", "--quiet", "--allow-empty", "--message", "Add files"]);
+    }
+
+    /// Runs git in the repository, and gives what it printed. It must succeed.
+    #[track_caller]
+    pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> String {
+        Running::start(self.command("git").args(args)).finish().expect_exit(0).stdout.trim_end().to_owned()
+    }
+
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        Running::start(self.command("sh").args(["-ec", script]))
+            .finish()
+            .expect_exit(0)
+            .stdout
+            .trim_end()
+            .to_owned()
+    }
+
+    pub fn ptln(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Finished {
+        self.start(args).finish()
+    }
+
+    pub fn start(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Running {
+        Running::start(self.ptln_command().args(args))
+    }
+
+    pub fn ptln_command(&self) -> Command {
+        self.command(&self.ptln)
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.variables).current_dir(self.repo()).stdin(Stdio::null());
+        command
+    }
+}
+
+/// A command in its own process group, which is killed if the test ends first.
+pub struct Running {
+    child: Child,
+    stdout: fs::File,
+    stderr: fs::File,
+}
+
+impl Running {
+    pub fn start(command: &mut Command) -> Self {
+        let (stdout, stderr) = (tempfile::tempfile().unwrap(), tempfile::tempfile().unwrap());
+        command.stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap()).process_group(0);
+        Self { child: command.spawn().unwrap(), stdout, stderr }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Signals the whole group, as a terminal does. `name` is `INT`, `TERM` or `KILL`.
+    pub fn signal(&self, name: &str) {
+        Command::new("sh").args(["-c", &format!("kill -s {name} -- -{}", self.id())]).status().unwrap();
+    }
+
+    #[track_caller]
+    pub fn finish(mut self) -> Finished {
+        wait_until("the command to exit", || self.child.try_wait().unwrap().is_some());
+        let status = self.child.wait().unwrap();
+        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap());
+        Finished { code, stdout: contents(&mut self.stdout), stderr: contents(&mut self.stderr) }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+}
+
+fn contents(file: &mut fs::File) -> String {
+    let mut bytes = Vec::new();
+    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).unwrap();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+pub struct Finished {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    #[track_caller]
+    pub fn expect_exit(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "\n{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn expect_text(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in\n{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in\n{self}"))
+    }
+}
+
+impl std::fmt::Display for Finished {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "exit {}\n--- stdout\n{}--- stderr\n{}", self.code, self.stdout, self.stderr)
+    }
+}
+
+/// Polls until `condition` holds, and panics after a generous time.
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(
+            (started.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(20)),
+        );
+    }
+}

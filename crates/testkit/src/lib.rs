@@ -1,0 +1,8 @@
+//! A hermetic environment and a scripted model, for tests and benchmarks.
+
+// A test helper that cannot do its job should panic, and it starts children as a user would.
+#![allow(clippy::disallowed_methods, clippy::unwrap_used)]
+
+mod env;
+
+pub use env::{Finished, Running, TestEnv, wait_until};

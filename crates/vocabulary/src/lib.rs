@@ -1,0 +1,36 @@
+//! The words and records that every other crate shares. Nothing here does I/O.
+
+mod engine;
+mod gate;
+mod options;
+mod run;
+mod task;
+pub mod text;
+mod usage;
+
+pub use engine::{Engine, EngineSettings, Posture, Session};
+pub use gate::{Disposition, Finding, GateCode, GateReport, Lane, LaneKind, LaneStatus, Severity, Verdict};
+pub use options::RunOptions;
+pub use run::{Pause, PauseReason, RepoFiles, Run, RunKind, RunRequest, RunSpec, RunStatus, Tally};
+pub use task::{Acceptance, AgentRecord, Change, Stage, Task, TaskRequest, TaskStatus};
+pub use usage::Usage;
+
+/// Declares a closed set of words, spelled the same in JSON, settings and on the command line.
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)+ }) => {
+        #[derive(
+            Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash,
+            serde::Serialize, serde::Deserialize, strum::Display, strum::EnumString, strum::VariantArray,
+        )]
+        #[strum(ascii_case_insensitive)]
+        $(#[$meta])*
+        pub enum $name {
+            $($(#[$variant_meta])* #[serde(rename = $word)] #[strum(serialize = $word)] $variant,)+
+        }
+
+        impl $name {
+            pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+        }
+    };
+}
+use words;

@@ -1,0 +1,171 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+
+use crate::Engine;
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+/// How a run builds, reviews and stops.
+///
+/// Settings, a repository's settings, a stored run and the command line each give one of these,
+/// and [`RunOptions::over`] stacks them. The methods supply the defaults.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct RunOptions {
+    pub engine: Option<Engine>,
+    pub model: Option<String>,
+    pub cmd: Option<String>,
+    pub allow_bash: Option<bool>,
+    pub fallback_engine: Option<Engine>,
+    pub review: Option<bool>,
+    pub review_engine: Option<Engine>,
+    pub review_model: Option<String>,
+    pub review_cmd: Option<String>,
+    pub workers: Option<usize>,
+    pub max_repairs: Option<u32>,
+    pub halt_on_fail: Option<u32>,
+    pub max_tokens: Option<u64>,
+    pub max_cost: Option<f64>,
+    #[serde(with = "humantime_serde")]
+    pub timeout: Option<Duration>,
+    #[serde(with = "humantime_serde")]
+    pub stall_timeout: Option<Duration>,
+    #[serde(with = "humantime_serde")]
+    pub max_wait: Option<Duration>,
+    pub min_free_disk: Option<ByteSize>,
+    pub worktree_dir: Option<PathBuf>,
+}
+
+impl RunOptions {
+    pub const MAX_WORKERS: usize = 16;
+    pub const MAX_REPAIRS: u32 = 5;
+
+    /// These options, with whatever they leave open taken from `below`.
+    pub fn over(self, mut below: Self) -> Self {
+        // A model name means something only to the engine that it was chosen for.
+        if self.engine.is_some_and(|engine| engine != below.engine()) {
+            below.model = None;
+            below.review_model.take_if(|_| below.review_engine.is_none());
+        }
+        if self.review_engine.is_some_and(|engine| engine != below.review_engine.unwrap_or(below.engine())) {
+            below.review_model = None;
+        }
+        // A command and an engine are two answers to one question, and the upper one wins.
+        if self.engine.is_some() || self.model.is_some() {
+            below.cmd = None;
+        }
+        if self.review_engine.is_some() || self.review_model.is_some() || self.review_cmd.is_some() {
+            below.review_cmd = None;
+            below.review = None;
+        }
+        Self {
+            engine: self.engine.or(below.engine),
+            model: self.model.or(below.model),
+            cmd: self.cmd.or(below.cmd),
+            allow_bash: self.allow_bash.or(below.allow_bash),
+            fallback_engine: self.fallback_engine.or(below.fallback_engine),
+            review: self.review.or(below.review),
+            review_engine: self.review_engine.or(below.review_engine),
+            review_model: self.review_model.or(below.review_model),
+            review_cmd: self.review_cmd.or(below.review_cmd),
+            workers: self.workers.or(below.workers),
+            max_repairs: self.max_repairs.or(below.max_repairs),
+            halt_on_fail: self.halt_on_fail.or(below.halt_on_fail),
+            max_tokens: self.max_tokens.or(below.max_tokens),
+            max_cost: self.max_cost.or(below.max_cost),
+            timeout: self.timeout.or(below.timeout),
+            stall_timeout: self.stall_timeout.or(below.stall_timeout),
+            max_wait: self.max_wait.or(below.max_wait),
+            min_free_disk: self.min_free_disk.or(below.min_free_disk),
+            worktree_dir: self.worktree_dir.or(below.worktree_dir),
+        }
+    }
+
+    /// Names the first value that is out of range.
+    pub fn validate(&self) -> Result<(), String> {
+        const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+        let sound_limit =
+            |limit: Option<Duration>| limit.is_none_or(|limit| !limit.is_zero() && limit <= YEAR);
+        let filled = |text: &Option<String>| text.as_ref().is_none_or(|text| !text.trim().is_empty());
+        let workers = format!("workers must be from 1 to {}", Self::MAX_WORKERS);
+        let repairs = format!("max-repairs must be from 0 to {}", Self::MAX_REPAIRS);
+        let rules = [
+            ((1..=Self::MAX_WORKERS).contains(&self.workers()), workers.as_str()),
+            (self.max_repairs() <= Self::MAX_REPAIRS, repairs.as_str()),
+            (self.max_tokens != Some(0), "max-tokens must be above 0"),
+            (self.max_cost.is_none_or(|cost| cost.is_finite() && cost > 0.0), "max-cost must be above 0"),
+            (sound_limit(self.timeout), "timeout must be above 0 and at most a year"),
+            (sound_limit(self.stall_timeout), "stall-timeout must be above 0 and at most a year"),
+            (self.max_wait() <= YEAR, "max-wait must be at most a year"),
+            (filled(&self.cmd) && filled(&self.review_cmd), "cmd and review-cmd cannot be empty"),
+            (filled(&self.model) && filled(&self.review_model), "model and review-model cannot be empty"),
+            (
+                self.worktree_dir.as_ref().is_none_or(|dir| dir.is_absolute()),
+                "worktree-dir must be an absolute path",
+            ),
+        ];
+        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, rule)| Err(rule.to_owned()))
+    }
+
+    pub fn engine(&self) -> Engine {
+        self.engine.unwrap_or(Engine::Claude)
+    }
+
+    pub fn workers(&self) -> usize {
+        self.workers.unwrap_or(1)
+    }
+
+    pub fn max_repairs(&self) -> u32 {
+        self.max_repairs.unwrap_or(2)
+    }
+
+    pub fn halt_on_fail(&self) -> u32 {
+        self.halt_on_fail.unwrap_or(2)
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(20 * MINUTE)
+    }
+
+    pub fn stall_timeout(&self) -> Duration {
+        self.stall_timeout.unwrap_or(10 * MINUTE)
+    }
+
+    /// The default outlasts the five-hour window of the common subscriptions.
+    pub fn max_wait(&self) -> Duration {
+        self.max_wait.unwrap_or(6 * 60 * MINUTE)
+    }
+
+    pub fn min_free_disk(&self) -> ByteSize {
+        self.min_free_disk.unwrap_or(ByteSize::mib(512))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn options(json: &str) -> RunOptions {
+        serde_json::from_str(json).unwrap()
+    }
+
+    #[test]
+    fn a_model_does_not_follow_a_change_of_engine() {
+        let below = || options(r#"{"model": "opus", "review-model": "sonnet", "workers": 3}"#);
+        assert_eq!(
+            options(r#"{"engine": "codex"}"#).over(below()),
+            options(r#"{"engine": "codex", "workers": 3}"#)
+        );
+        assert_eq!(options(r#"{"engine": "claude"}"#).over(below()).model.as_deref(), Some("opus"));
+    }
+
+    #[test]
+    fn naming_a_reviewer_turns_review_back_on() {
+        let stacked =
+            options(r#"{"review-engine": "llm"}"#).over(options(r#"{"review": false, "review-cmd": "x"}"#));
+        assert_eq!(stacked, options(r#"{"review-engine": "llm"}"#));
+    }
+}

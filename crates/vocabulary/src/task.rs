@@ -1,0 +1,150 @@
+use std::path::PathBuf;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::{Engine, GateCode, GateReport, Session, Usage, words};
+
+words! {
+    #[derive(Default)]
+    TaskStatus {
+        #[default]
+        Queued = "queued",
+        Running = "running",
+        Blocked = "blocked",
+        Done = "done",
+        Failed = "failed",
+    }
+}
+
+words! {
+    /// The next step of a task. It is recorded before the step begins, and each step can be run again.
+    #[derive(Default)]
+    Stage {
+        #[default]
+        Prepare = "prepare",
+        Build = "build",
+        Commit = "commit",
+        Check = "check",
+        Review = "review",
+        Tidy = "tidy",
+        Ended = "ended",
+    }
+}
+
+/// One task of a run, with all that it takes to carry on after a crash.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Task {
+    /// Position in the worklist, from 1.
+    pub index: u32,
+    pub text: String,
+    pub status: TaskStatus,
+    pub stage: Stage,
+    pub branch: Option<String>,
+    /// Whether the branch had commits of its own before this task, so that it is not ours to delete.
+    pub branch_existed: bool,
+    pub worktree: Option<PathBuf>,
+    /// The commit that the task forked from.
+    pub base: Option<String>,
+    /// The commit of the base branch whose rules judge the task.
+    pub rules_commit: Option<String>,
+    pub commit: Option<String>,
+    pub change: Option<Change>,
+    pub gate: Option<GateReport>,
+    pub code: Option<GateCode>,
+    /// Why the task is held, failed or waiting.
+    pub detail: Option<String>,
+    pub repairs: u32,
+    /// What the builder's next turn has to address.
+    pub feedback: Option<String>,
+    /// What people have asked for since the task was written. The reviewer sees it too.
+    pub notes: Vec<String>,
+    /// Set while a person's own edits are being gated, which no builder may then touch.
+    pub by_hand: bool,
+    pub session: Option<Session>,
+    pub builder: Option<AgentRecord>,
+    /// The builder's own account of its work, which counts for nothing.
+    pub summary: Option<String>,
+    pub usage: Usage,
+    /// The builder's time since a person last asked for a try, which the timeout bounds.
+    pub builder_millis: u64,
+    pub millis: u64,
+    pub accepted: Option<Acceptance>,
+    pub discarded: bool,
+    /// Refs that hold work from a removed worktree or branch.
+    pub rescued: Vec<String>,
+    pub request: Option<TaskRequest>,
+}
+
+impl Task {
+    pub fn has_ended(&self) -> bool {
+        self.stage == Stage::Ended
+    }
+
+    /// Whether the task waits for a person's decision.
+    pub fn is_held(&self) -> bool {
+        self.has_ended() && self.status == TaskStatus::Blocked
+    }
+
+    /// The gate's report, if it is whole and about the task's present commit.
+    pub fn judgment(&self) -> Option<&GateReport> {
+        let whole = !matches!(self.stage, Stage::Check | Stage::Review);
+        self.gate.as_ref().filter(|gate| whole && Some(&gate.commit) == self.commit.as_ref())
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.status == TaskStatus::Done && self.judgment().is_some_and(GateReport::is_verified)
+    }
+}
+
+/// The size of a task's diff.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    pub files: usize,
+    pub added: u64,
+    pub removed: u64,
+}
+
+/// Who took a turn. No engine means the user's own command.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AgentRecord {
+    pub engine: Option<Engine>,
+    pub version: Option<String>,
+    pub model: Option<String>,
+}
+
+impl std::fmt::Display for AgentRecord {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Some(engine) = self.engine else { return f.write_str("your command") };
+        write!(f, "{engine}")?;
+        self.version.iter().try_for_each(|version| write!(f, " {version}"))?;
+        self.model.iter().try_for_each(|model| write!(f, " ({model})"))
+    }
+}
+
+/// A person's decision to take one commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Acceptance {
+    pub by: String,
+    pub at: DateTime<Utc>,
+    pub commit: String,
+    /// Whether the gate had not let this commit through.
+    #[serde(rename = "override")]
+    pub overrides_gate: bool,
+}
+
+/// What a person has asked the run's owner to do with an ended task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum TaskRequest {
+    Retry {
+        note: Option<String>,
+    },
+    Regate,
+    /// Finish what an acceptance began: advance a chain and clear the worktree.
+    Tidy,
+    Discard,
+    RestoreWorktree,
+    RemoveWorktree,
+}
