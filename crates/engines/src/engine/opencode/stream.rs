@@ -1,0 +1,152 @@
+//! The events of `opencode run --format json`, and its error log.
+
+use std::time::Duration;
+
+use ptln_vocabulary::{Engine, Posture, Usage};
+use serde_json::Value;
+
+use crate::Fault;
+use crate::engine::Exit;
+use crate::engine::decoder::{EventStream, Powers};
+use crate::fault::after;
+use crate::json::Lenient;
+use crate::report::Report;
+
+const POWERS: Powers = Powers { write: &["write", "edit", "apply_patch"], shell: &["bash"] };
+
+pub(in crate::engine) struct Stream {
+    posture: Posture,
+    model: String,
+    /// Why the last step ended.
+    reason: String,
+    /// The stream reported an error whose cause is only in the log.
+    unknown_error: bool,
+    logged: String,
+}
+
+impl Stream {
+    pub(in crate::engine) fn new(posture: Posture, model: &str) -> Self {
+        Self {
+            posture,
+            model: model.to_owned(),
+            reason: String::new(),
+            unknown_error: false,
+            logged: String::new(),
+        }
+    }
+
+    fn tool(&self, part: &Value, report: &mut Report) {
+        let (name, state) = (part["tool"].text(), &part["state"]);
+        if name == "invalid" {
+            // What a call to a tool that the posture removed turns into.
+            return report.tool_failed(state["input"]["tool"].text(), state["input"]["error"].text());
+        }
+        report.tool(name, &state["input"]);
+        if state["status"] == "error" {
+            report.tool_failed(name, state["error"].text());
+        } else if POWERS.exceeds(self.posture, name) {
+            report.breach(Self::ENGINE, self.posture, &format!("it ran {name}"));
+        }
+    }
+
+    fn step_finished(&mut self, part: &Value, report: &mut Report) {
+        let tokens = &part["tokens"];
+        report.spent(Usage {
+            input: tokens["input"].count(),
+            output: tokens["output"].count().saturating_add(tokens["reasoning"].count()),
+            cache_read: tokens["cache"]["read"].count(),
+            cache_write: tokens["cache"]["write"].count(),
+            // It says 0 for a model whose price it does not know.
+            cost_usd: part["cost"].as_f64().filter(|&cost| cost > 0.0),
+        });
+        self.reason = part["reason"].text().to_owned();
+        // There is no final event. A step that only summarised a long conversation ends in the same
+        // way, so it is left to exit by itself.
+        if self.reason == "stop" {
+            report.finish(Ok(()));
+            report.give_up_at = None;
+        }
+    }
+
+    fn failure(error: &Value) -> Fault {
+        let data = &error["data"];
+        let message = data["message"].as_str().unwrap_or(error["name"].text());
+        // The body has the provider's code, which tells an empty account from a busy one.
+        let said = format!("{message}\n{}", data["responseBody"].text());
+        match Fault::from_provider(Self::ENGINE, data["statusCode"].as_u64(), &said) {
+            Fault::RateLimited { message, resets_at } => {
+                let wait =
+                    data["responseHeaders"]["retry-after"].text().parse().ok().map(Duration::from_secs);
+                Fault::RateLimited { message, resets_at: wait.and_then(after).or(resets_at) }
+            }
+            fault => fault,
+        }
+    }
+}
+
+impl EventStream for Stream {
+    const ENGINE: Engine = Engine::Opencode;
+    const NO_SESSION: &'static str = "Session not found";
+
+    fn event(&mut self, event: &Value, report: &mut Report) -> bool {
+        report.session(Self::ENGINE, event["sessionID"].text());
+        match event["type"].text() {
+            "step_start" => {
+                report.progress();
+                report.forget_reply();
+                report.model(&self.model);
+            }
+            "text" => {
+                report.text(event["part"]["text"].text());
+                report.end_line();
+            }
+            "tool_use" => self.tool(&event["part"], report),
+            "step_finish" => self.step_finished(&event["part"], report),
+            "error" => {
+                self.unknown_error = event["error"]["data"]["ref"].is_string();
+                report.finish(Err(Self::failure(&event["error"])));
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn diagnostic(&mut self, line: &str, report: &mut Report) {
+        if line.contains("Falling back to default agent") {
+            report.breach(Self::ENGINE, self.posture, line);
+        } else if line.contains("message=\"stream error\"") && !line.contains(" small=true") {
+            if report.session.is_none() {
+                report.session(Self::ENGINE, field(line, " session.id=").unwrap_or_default());
+            }
+            let said = field(line, " error.error=").unwrap_or(line);
+            report.retrying(Fault::from_provider(Self::ENGINE, None, said));
+        } else if let Some(said) = field(line, " error=") {
+            self.logged = said.to_owned();
+        }
+    }
+
+    fn end(&mut self, exit: Option<&Exit<'_>>, report: &mut Report) {
+        if self.unknown_error && !self.logged.is_empty() {
+            report.finish(Err(Fault::from_provider(Self::ENGINE, None, &self.logged)));
+        }
+        let Some(exit) = exit.filter(|_| report.outcome.is_none()) else { return };
+        if exit.code == 0 && !self.reason.is_empty() {
+            let said = format!("its last step ended with \"{}\"", self.reason);
+            report.finish(Err(Fault::from_provider(Self::ENGINE, None, &said)));
+        } else if exit.stderr.contains("opencode run [message") {
+            report.finish(Err(Fault::incompatible(
+                Self::ENGINE,
+                "rejected its arguments",
+                "it printed its help",
+            )));
+        }
+    }
+}
+
+/// The value after `key` in a log line: a word, or a JSON string.
+fn field<'a>(line: &'a str, key: &str) -> Option<&'a str> {
+    let rest = line.split_once(key)?.1;
+    let Some(quoted) = rest.strip_prefix('"') else { return rest.split(' ').next() };
+    let end = quoted.match_indices('"').map(|(at, _)| at).find(|&at| !quoted[..at].ends_with('\\'));
+    Some(&quoted[..end.unwrap_or(quoted.len())])
+}
