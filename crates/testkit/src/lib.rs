@@ -3,6 +3,9 @@
 // A test helper that cannot do its job should panic, and it starts children as a user would.
 #![allow(clippy::disallowed_methods, clippy::unwrap_used)]
 
+pub mod engines;
 mod env;
+mod model;
 
 pub use env::{Finished, Running, TestEnv, wait_until};
+pub use model::{Request, ScriptedModel, Step};
