@@ -30,6 +30,7 @@ pub enum Step {
     /// A tool by the engine's own name for it.
     Call(String, Value),
     BadKey,
+    PromptTooLong,
     UnknownModel,
     /// The limit of a plan, which ends after this long.
     UsageLimit(Duration),

@@ -67,6 +67,10 @@ pub(super) fn respond(wire: &dyn Wire, request: &Value, step: Step) -> Response 
         Step::Shell(command) => call(tools.shell, command, None),
         Step::Call(name, arguments) => Output::Call(name, arguments),
         Step::UnknownModel => return wire.unknown_model(),
+        Step::PromptTooLong => {
+            let message = "The prompt is too long: this model's maximum context length is 8192 tokens.";
+            return failure(400, Vec::new(), wire.error_body(400, message));
+        }
         Step::BadKey => return wire.bad_key(),
         Step::UsageLimit(lasting) => return wire.usage_limit(lasting),
         Step::RetryAfter(wait) => return retry_after(wire.error_body(429, "Rate limit reached"), wait),

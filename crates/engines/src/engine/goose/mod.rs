@@ -32,6 +32,8 @@ pub(super) async fn launch(setup: &Setup<'_>) -> Result<Launch, Fault> {
         .args(setup.resumed_id().map(|_| "--resume"))
         .args((!setup.is_read_only()).then_some("--with-builtin=developer"))
         .env("GOOSE_MODE", if setup.is_read_only() { "chat" } else { "auto" })
+        // A reviewer has to read the diff, and not a summary of it.
+        .envs(setup.is_read_only().then_some(("GOOSE_AUTO_COMPACT_THRESHOLD", "0")))
         .env("CONTEXT_FILE_NAMES", "[]")
         // Otherwise it sits out a Retry-After of any length in silence.
         .env("GOOSE_PROVIDER_SKIP_BACKOFF", "true")

@@ -65,6 +65,11 @@ impl Stream {
                 "systemNotification" if item["notificationType"] == "creditsExhausted" => {
                     self.own_words = Some(format!("credits exhausted: {}", item["msg"].text()));
                 }
+                "systemNotification"
+                    if self.posture == Posture::ReadOnly && item["msg"].text().contains("ompact") =>
+                {
+                    report.abort(Fault::from_provider(Self::ENGINE, None, "it exceeds the context window"));
+                }
                 "toolRequest" => {
                     let call = &item["toolCall"]["value"];
                     self.calls.open(item["id"].text(), call["name"].text());

@@ -48,6 +48,8 @@ pub(super) async fn launch(setup: &Setup<'_>) -> Result<Launch, Fault> {
         .env(INLINE_CONFIG, config.to_string())
         .env("OPENCODE_DISABLE_PROJECT_CONFIG", "1")
         .env("OPENCODE_DISABLE_EXTERNAL_SKILLS", "1")
+        // A reviewer has to read the diff, and not a summary of it.
+        .envs(setup.is_read_only().then_some(("OPENCODE_DISABLE_AUTOCOMPACT", "1")))
         .input(setup.prompt(&INSTRUCTION_FILES[..2], &hidden));
     let model = setup.model.or(users["model"].as_str()).unwrap_or_default();
     Ok(Launch { command, decoder: stream::Stream::new(turn.posture, model).decoder() })
