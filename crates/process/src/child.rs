@@ -97,11 +97,16 @@ impl Child {
         ending
     }
 
+    /// Closes our end of the child's output.
+    pub fn stop_reading(&mut self) {
+        (self.stdout.reader, self.stderr.reader) = (None, None);
+    }
+
     /// Sends SIGTERM, then SIGKILL after a grace period, and waits until the child is gone.
     pub async fn terminate(mut self) {
         self.signal(Signal::TERM);
         // With its pipes closed, a child that is blocked on writing can get on with exiting.
-        (self.stdout.reader, self.stderr.reader) = (None, None);
+        self.stop_reading();
         // A guard needs one grace period for its own children.
         let patience = if self.guarded { 3 * GRACE } else { GRACE };
         if timeout(patience, self.inner.wait()).await.is_err() {

@@ -21,7 +21,7 @@ const GIT_REPOSITORY_VARIABLES: [&str; 8] = [
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("Could not start `{program}`")]
+    #[error("Could not start `{program}`: {source}")]
     Spawn { program: String, source: io::Error },
     #[error("`{program}` did not finish within {} s", limit.as_secs())]
     TimedOut { program: String, limit: Duration },
@@ -83,15 +83,15 @@ impl Launcher {
         let program = program.as_ref();
         match &self.scope {
             Some(scope) => self.wrap(program, guard::command(scope, program), true),
-            None => self.brief_command(program),
+            None => Command { cancel: self.cancel.clone(), ..self.brief_command(program) },
         }
     }
 
-    /// A command that starts nothing lasting and ends by itself, and so is spared a guard.
+    /// A command that starts nothing lasting and ends by itself, and so is neither guarded nor cancelled.
     pub fn brief_command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut inner = tokio::process::Command::new(&program);
         inner.process_group(0);
-        self.wrap(program.as_ref(), inner, false)
+        Command { cancel: CancellationToken::new(), ..self.wrap(program.as_ref(), inner, false) }
     }
 
     /// `sh -c script`, for commands that the user wrote.

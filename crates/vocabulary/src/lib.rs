@@ -11,7 +11,7 @@ mod usage;
 pub use engine::{Engine, EngineSettings, Posture, Session};
 pub use gate::{Disposition, Finding, GateCode, GateReport, Lane, LaneKind, LaneStatus, Severity, Verdict};
 pub use options::RunOptions;
-pub use run::{Pause, PauseReason, RepoFiles, Run, RunKind, RunRequest, RunSpec, RunStatus, Tally};
+pub use run::{Event, Pause, PauseReason, RepoFiles, Run, RunKind, RunRequest, RunSpec, RunStatus, Tally};
 pub use task::{Acceptance, AgentRecord, Change, Stage, Task, TaskRequest, TaskStatus};
 pub use usage::Usage;
 
@@ -30,6 +30,10 @@ macro_rules! words {
 
         impl $name {
             pub const ALL: &[Self] = <Self as strum::VariantArray>::VARIANTS;
+
+            pub fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word,)+ }
+            }
         }
     };
 }

@@ -130,3 +130,15 @@ impl Tally {
         }
     }
 }
+
+/// One change to a run, as it is kept in the journal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub at: DateTime<Utc>,
+    pub run: String,
+    pub task: Option<u32>,
+    pub actor: String,
+    pub operation: String,
+    /// What happened, if it is worth a person's notice.
+    pub message: Option<String>,
+}

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::{Engine, GateCode, GateReport, Session, Usage, words};
+use crate::{Engine, GateCode, GateReport, Session, Usage, Verdict, words};
 
 words! {
     #[derive(Default)]
@@ -75,6 +75,8 @@ pub struct Task {
     /// Refs that hold work from a removed worktree or branch.
     pub rescued: Vec<String>,
     pub request: Option<TaskRequest>,
+    /// Why the last request could not be met.
+    pub refusal: Option<String>,
 }
 
 impl Task {
@@ -91,6 +93,17 @@ impl Task {
     pub fn judgment(&self) -> Option<&GateReport> {
         let whole = !matches!(self.stage, Stage::Check | Stage::Review);
         self.gate.as_ref().filter(|gate| whole && Some(&gate.commit) == self.commit.as_ref())
+    }
+
+    /// An empty diff fails without reaching the gate, and a task that cannot be judged is blocked.
+    pub fn verdict(&self) -> Option<Verdict> {
+        match self.code {
+            Some(GateCode::ReviewerNoDiff) => Some(Verdict::Fail),
+            Some(GateCode::GateUnjudgeable) if self.judgment().is_none_or(|it| it.failure().is_none()) => {
+                Some(Verdict::Blocked)
+            }
+            _ => self.judgment().map(GateReport::verdict),
+        }
     }
 
     pub fn is_verified(&self) -> bool {

@@ -43,6 +43,12 @@ pub fn normalise(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
+/// The [normalised](normalise) text of a file that a person wrote, or why it is not text.
+pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
+    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    text.map(normalise).ok_or("it is not UTF-8 text; save it as UTF-8")
+}
+
 /// `1 task`, `2 tasks`.
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })

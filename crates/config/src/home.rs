@@ -1,0 +1,50 @@
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use crate::{Error, SettingsFile};
+
+/// The folder of everything that `ptln` stores: `$PARTYLINE_HOME`, or `~/.partyline`.
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn from_environment() -> Result<Self, Error> {
+        let named = std::env::var_os("PARTYLINE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        Self::at(&named.or_else(|| Some(std::env::home_dir()?.join(".partyline"))).ok_or(Error::NoHome)?)
+    }
+
+    /// Creates the folder if need be, readable by its owner alone because logs quote private code.
+    pub fn at(path: &Path) -> Result<Self, Error> {
+        std::fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(path)
+            .map_err(|error| std::io::Error::other(format!("Cannot create {}: {error}", path.display())))?;
+        Ok(Self(fs_err::canonicalize(path)?))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.0.join("hub.sqlite")
+    }
+
+    pub fn settings(&self) -> SettingsFile {
+        SettingsFile::new(self.0.join("settings.toml"))
+    }
+
+    pub fn run_dir(&self, run_id: &str) -> PathBuf {
+        self.0.join("runs").join(run_id)
+    }
+
+    pub fn slots_dir(&self) -> PathBuf {
+        self.0.join("slots")
+    }
+
+    /// For worktrees that cannot stand beside their repository.
+    pub fn worktrees_dir(&self) -> PathBuf {
+        self.0.join("worktrees")
+    }
+}

@@ -1,0 +1,23 @@
+//! Where `ptln` keeps its files, and the user's settings.
+
+mod atomic;
+mod home;
+mod settings;
+
+pub use atomic::replace_file;
+pub use home::Home;
+pub use settings::{Settings, SettingsFile};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("There is no home folder to keep state in; set PARTYLINE_HOME")]
+    NoHome,
+    #[error("The settings in {} are not valid: {reason}", path.display())]
+    Damaged { path: std::path::PathBuf, reason: String },
+    #[error("Cannot set `{key}`: {reason}")]
+    Rejected { key: String, reason: String },
+    #[error("`{0}` is not set")]
+    NotSet(String),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}

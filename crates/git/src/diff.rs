@@ -1,0 +1,63 @@
+use ptln_vocabulary::Change;
+
+use crate::runner::{Call, path_from, records};
+use crate::{Error, Repo};
+
+/// A file that git calls binary is looked at again only up to this size.
+const DISGUISED_TEXT_BYTES: usize = 1 << 20;
+
+impl Repo {
+    pub async fn change(&self, from: &str, to: &str) -> Result<Change, Error> {
+        let mut change = Change::default();
+        for line in self.diff("--numstat", from, to).text().await?.lines() {
+            let mut counts = line.split('\t').map(|count| count.parse().unwrap_or(0));
+            change.files += 1;
+            change.added += counts.next().unwrap_or(0);
+            change.removed += counts.next().unwrap_or(0);
+        }
+        Ok(change)
+    }
+
+    pub async fn diff_stat(&self, from: &str, to: &str) -> Result<String, Error> {
+        self.diff("--stat", from, to).text().await
+    }
+
+    /// The whole patch, or `None` if it is longer than `limit` bytes.
+    ///
+    /// A `-diff` attribute or one NUL byte makes git call a source file binary, which would hide it
+    /// from a reviewer, so such files are added as text.
+    pub async fn patch(&self, from: &str, to: &str, limit: usize) -> Result<Option<String>, Error> {
+        let Some(patch) = within(limit, self.diff("--patch", from, to)).await? else { return Ok(None) };
+        let mut patch = String::from_utf8_lossy(&patch).into_owned();
+        if patch.contains("\nBinary files ") {
+            let counts = self.diff("--numstat -z --no-renames", from, to).bytes().await?;
+            for path in records(&counts).filter_map(|record| record.strip_prefix(b"-\t-\t")) {
+                let call =
+                    self.diff("--text", from, to).arg(path_from(path)).env("GIT_LITERAL_PATHSPECS", "1");
+                let Some(bytes) = within(DISGUISED_TEXT_BYTES, call).await? else { continue };
+                let text = String::from_utf8_lossy(&bytes);
+                if text.matches(['\0', '\u{fffd}']).count() * 10 < text.len() {
+                    patch.push_str(&text.replace('\0', "\u{2400}"));
+                }
+            }
+        }
+        Ok((patch.len() <= limit).then_some(patch))
+    }
+
+    /// Plumbing, so that the user's diff settings and drivers do not change what is seen.
+    fn diff(&self, format: &str, from: &str, to: &str) -> Call {
+        let command = format!("diff-tree -r --find-renames --ignore-submodules=none {format}");
+        self.git
+            .clone()
+            .with_setting("core.quotePath=false".to_owned())
+            .quick(&command)
+            .args([from, to, "--"])
+    }
+}
+
+async fn within(limit: usize, call: Call) -> Result<Option<Vec<u8>>, Error> {
+    match call.output_limit(limit).bytes().await {
+        Err(Error::Process(ptln_process::Error::TooMuchOutput { .. })) => Ok(None),
+        bytes => bytes.map(Some),
+    }
+}

@@ -1,0 +1,116 @@
+//! What differs between a checkout and its commit.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+use crate::runner::{Call, Git, path_from, records};
+
+/// A stamp for each changed or untracked file, which differs once the file is written again.
+pub type Fingerprint = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub head: String,
+    /// `None` when HEAD is detached.
+    pub branch: Option<String>,
+    /// Changed and untracked paths, but for those that were [set aside](Status::set_aside).
+    pub paths: Vec<PathBuf>,
+    /// Those of `paths` that are repositories of their own, or submodules with edits in them.
+    pub nested: Vec<PathBuf>,
+    excluded: Vec<PathBuf>,
+    root: PathBuf,
+}
+
+impl Status {
+    pub(crate) async fn read(git: &Git) -> Result<Self, Error> {
+        let command = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all \
+                       --ignore-submodules=none";
+        let mut status = Self { root: git.dir.clone(), ..Self::default() };
+        for record in records(&git.quick(command).bytes().await?) {
+            let field_count = match record[0] {
+                b'#' => 3,
+                b'?' => 2,
+                b'u' => 11,
+                _ => 9,
+            };
+            let fields: Vec<_> = record.splitn(field_count, |&byte| byte == b' ').collect();
+            match fields.as_slice() {
+                [b"#", b"branch.oid", id] => status.head = String::from_utf8_lossy(id).into_owned(),
+                [b"#", b"branch.head", b"(detached)"] => {}
+                [b"#", b"branch.head", name] => {
+                    status.branch = Some(String::from_utf8_lossy(name).into_owned())
+                }
+                [b"#", ..] | [] => {}
+                [before @ .., path] => {
+                    status.paths.push(path_from(path));
+                    if path.ends_with(b"/")
+                        || before
+                            .get(2)
+                            .is_some_and(|state| matches!(state, [b'S', _, b'M', _] | [b'S', _, _, b'U']))
+                    {
+                        status.nested.push(path_from(path));
+                    }
+                }
+            }
+        }
+        Ok(status)
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.paths.is_empty()
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.paths.iter().map(|path| (path.to_string_lossy().into_owned(), self.stamp(path))).collect()
+    }
+
+    fn stamp(&self, path: &Path) -> String {
+        let Ok(file) = self.root.join(path).symlink_metadata() else { return "missing".to_owned() };
+        format!("{} {:o} {}.{}", file.len(), file.mode(), file.ctime(), file.ctime_nsec())
+    }
+
+    /// Leaves out files that are nobody's work: those still as `untouched` has them, and all of `private`.
+    pub fn set_aside(mut self, untouched: &Fingerprint, private: &[PathBuf]) -> Self {
+        let private: BTreeSet<_> = private.iter().collect();
+        (self.excluded, self.paths) =
+            std::mem::take(&mut self.paths).into_iter().partition(|path: &PathBuf| {
+                private.contains(path) || untouched.get(&*path.to_string_lossy()) == Some(&self.stamp(path))
+            });
+        self.nested.retain(|path| !self.excluded.contains(path));
+        self
+    }
+
+    /// `git add` of everything but what was set aside.
+    pub(crate) fn stage(&self, git: &Git) -> Call {
+        let mut pathspecs = b".\0".to_vec();
+        for path in &self.excluded {
+            pathspecs.extend([b":(exclude,literal)", path.as_os_str().as_bytes(), b"\0"].concat());
+        }
+        git.guarded("add --all --pathspec-from-file=- --pathspec-file-nul").input(pathspecs)
+    }
+
+    /// A commit of the checkout as it stands, made without touching its index, HEAD or hooks.
+    pub(crate) async fn snapshot(&self, git: &Git, message: &str) -> Result<String, Error> {
+        if self.is_clean() {
+            return Ok(self.head.clone());
+        }
+        let index = git.quick("rev-parse --path-format=absolute --git-path index").text().await?;
+        let folder = tempfile::tempdir()?;
+        let copy = folder.path().join("index");
+        fs_err::copy(&index, &copy)?;
+        // Git distrusts entries as new as the index, and a fresh copy would make them look settled.
+        let file = fs_err::OpenOptions::new().write(true).open(&copy)?;
+        file.file().set_modified(fs_err::metadata(&index)?.modified()?)?;
+
+        self.stage(git).env("GIT_INDEX_FILE", &copy).run().await?;
+        let tree = git.quick("write-tree").env("GIT_INDEX_FILE", &copy).text().await?;
+        let git = git
+            .clone()
+            .with_setting("user.name=ptln".into())
+            .with_setting("user.email=ptln@localhost".into());
+        git.quick("commit-tree --no-gpg-sign -p").args([&self.head, &tree]).input(message).text().await
+    }
+}

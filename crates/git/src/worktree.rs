@@ -1,0 +1,177 @@
+use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::runner::{Git, path_from};
+use crate::{Error, Repo, Status};
+
+/// Git's lock reason while a worktree is half made or half removed, and so holds nobody's work.
+const INCOMPLETE: &str = "ptln: incomplete";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Head<'a> {
+    Branch(&'a str),
+    Detached(&'a str),
+}
+
+/// A linked worktree that `ptln` made.
+#[derive(Debug)]
+pub struct Worktree<'r> {
+    pub(crate) repo: &'r Repo,
+    path: PathBuf,
+    /// Its own folder under `.git/worktrees`.
+    git_dir: PathBuf,
+}
+
+impl Repo {
+    /// Makes a worktree, with submodules. `path` must be canonical.
+    pub async fn add_worktree(&self, path: &Path, head: Head<'_>) -> Result<Worktree<'_>, Error> {
+        let add = self.git.guarded("worktree add --quiet --no-checkout --lock --reason").arg(INCOMPLETE);
+        let add = match head {
+            Head::Branch(branch) => add.arg("--").arg(path).arg(branch),
+            Head::Detached(commit) => add.args(["--detach", "--"]).arg(path).arg(commit),
+        };
+        let lock = self.lock_worktree_list().await?;
+        add.run().await?;
+        drop(lock);
+
+        let link = fs_err::read(path.join(".git"))?;
+        let git_dir = path.join(path_from(link.strip_prefix(b"gitdir: ").unwrap_or(&link).trim_ascii_end()));
+        let tree = Worktree { repo: self, path: path.to_owned(), git_dir: fs_err::canonicalize(git_dir)? };
+        let git = self.git.within(path);
+        git.guarded("reset --hard --quiet --no-recurse-submodules").run().await?;
+        self.check_out_submodules(&git, &self.git_dir).await?;
+        fs_err::remove_file(tree.git_dir.join("locked"))?;
+        Ok(tree)
+    }
+
+    /// The whole worktree at `path`, if there is one. The remains of a half-made one are cleared away.
+    pub async fn find_worktree(&self, path: &Path) -> Result<Option<Worktree<'_>>, Error> {
+        let Some(tree) = self.registered_worktree(path) else { return Ok(None) };
+        if path.exists() && tree.lock_reason().as_deref() != Some(INCOMPLETE) {
+            return Ok(Some(tree));
+        }
+        tree.delete().await?;
+        Ok(None)
+    }
+
+    /// The worktree at `path`, in whatever state. Git's own records are asked, since the worktree's
+    /// `.git` file is within a task's reach.
+    pub fn registered_worktree(&self, path: &Path) -> Option<Worktree<'_>> {
+        let link = path.join(".git");
+        let leads_here = |git_dir: &PathBuf| {
+            let Ok(recorded) = std::fs::read(git_dir.join("gitdir")) else { return false };
+            let recorded = git_dir.join(path_from(recorded.trim_ascii_end()));
+            recorded == link
+                || recorded.parent().and_then(|dir| dir.canonicalize().ok()).is_some_and(|dir| dir == path)
+        };
+        let entries = std::fs::read_dir(self.common_dir.join("worktrees")).ok()?;
+        let git_dir = entries.flatten().map(|entry| entry.path()).find(leads_here)?;
+        Some(Worktree { repo: self, path: path.to_owned(), git_dir })
+    }
+}
+
+impl Worktree<'_> {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Git in this worktree. Its `.git` file is put right first, since a task that rewrote it could
+    /// otherwise aim our commands at another repository, or at a config that runs programs.
+    pub(crate) fn git(&self) -> Result<Git, Error> {
+        let link = self.path.join(".git");
+        let wanted = [b"gitdir: ", self.git_dir.as_os_str().as_bytes(), b"\n"].concat();
+        if link.is_symlink() {
+            fs_err::remove_file(&link)?;
+        } else if link.is_dir() {
+            return Err(Error::Unlinked(self.path.clone()));
+        }
+        if std::fs::read(&link).ok().as_ref() != Some(&wanted) {
+            fs_err::write(&link, wanted)?;
+        }
+        Ok(self.repo.git.within(&self.path))
+    }
+
+    pub async fn status(&self) -> Result<Status, Error> {
+        Status::read(&self.git()?).await
+    }
+
+    /// Commits what `status` lists, with the user's hooks and signing, and gives the new HEAD.
+    pub async fn commit(&self, status: &Status, message: &str) -> Result<String, Error> {
+        if status.is_clean() {
+            return Ok(status.head.clone());
+        }
+        let git = self.git()?;
+        status.stage(&git).run().await?;
+        // Staging can come to nothing, as when an edit undid one that was staged before.
+        if git.quick("diff-index --cached --quiet HEAD --").answer().await?.is_none() {
+            git.guarded("commit --quiet --cleanup=whitespace --file=-").input(message).run().await?;
+        }
+        git.quick("rev-parse HEAD").text().await
+    }
+
+    /// A commit of what `status` lists that no branch, index or hook knows of.
+    pub async fn snapshot(&self, status: &Status, message: &str) -> Result<String, Error> {
+        status.snapshot(&self.git()?, message).await
+    }
+
+    /// Makes the files those of `snapshot`, as uncommitted changes.
+    pub async fn restore(&self, snapshot: &str) -> Result<(), Error> {
+        self.git()?.guarded("restore --quiet --source").args([snapshot, "--", "."]).run().await
+    }
+
+    /// Puts HEAD on `branch` without changing a file.
+    pub async fn attach(&self, branch: &str) -> Result<(), Error> {
+        self.git()?.quick("symbolic-ref HEAD").arg(format!("refs/heads/{branch}")).run().await
+    }
+
+    /// How many stashes were made on top of `commit`. The list is shared with the user's checkout.
+    pub async fn stashes_on(&self, commit: &str) -> Result<usize, Error> {
+        let parents = self.git()?.quick("stash list --format=%P").text().await?;
+        Ok(parents.lines().filter(|line| line.starts_with(commit)).count())
+    }
+
+    /// Clears the locks that git was holding for us when it was killed.
+    pub fn clear_stale_locks(&self, branch: &str) -> Result<(), Error> {
+        let branch_lock = self.repo.common_dir.join(format!("refs/heads/{branch}.lock"));
+        [self.git_dir.join("index.lock"), self.git_dir.join("HEAD.lock"), branch_lock]
+            .iter()
+            .filter(|lock| lock.exists())
+            .try_for_each(|lock| Ok(fs_err::remove_file(lock)?))
+    }
+
+    /// Deletes the worktree and whatever is in it. See [`Worktree::rescue`].
+    pub async fn delete(self) -> Result<(), Error> {
+        if self.lock_reason().is_some_and(|reason| reason != INCOMPLETE) {
+            return Err(Error::Locked(self.path));
+        }
+        fs_err::write(self.git_dir.join("locked"), INCOMPLETE)?;
+        let path = self.path.clone();
+        tokio::task::spawn_blocking(move || remove_tree(&path)).await.map_err(std::io::Error::other)??;
+        let _lock = self.repo.lock_worktree_list().await?;
+        Ok(remove_tree(&self.git_dir)?)
+    }
+
+    fn lock_reason(&self) -> Option<String> {
+        Some(std::fs::read_to_string(self.git_dir.join("locked")).ok()?.trim().to_owned())
+    }
+}
+
+fn remove_tree(path: &Path) -> std::io::Result<()> {
+    match fs_err::remove_dir_all(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        // Some build tools leave their caches read-only.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            make_writable(path)?;
+            fs_err::remove_dir_all(path)
+        }
+        result => result,
+    }
+}
+
+fn make_writable(dir: &Path) -> std::io::Result<()> {
+    fs_err::set_permissions(dir, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    let mut folders =
+        fs_err::read_dir(dir)?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    folders.try_for_each(|folder| make_writable(&folder.path()))
+}

@@ -1,0 +1,150 @@
+//! The operations on shared state, and who may call them.
+//!
+//! Each operation is a serde type and one transaction, and every change appends an event in that
+//! transaction. The hub knows neither git nor processes: features hand it their evidence.
+
+mod context;
+mod queries;
+mod runs;
+mod tasks;
+
+use std::path::Path;
+use std::time::Duration;
+
+pub use context::Context;
+use ptln_store::Store;
+pub use ptln_store::{RunFilter, TaskFilter};
+pub use queries::{GetRun, GetTask, LastCursor, ListEvents, ListRuns, ListTasks};
+pub use runs::{BeginRun, CreateRun, EndRun, Halt, NoteRun, RequestRun, ResumeRun, ReviseWorklist};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub use tasks::{AcceptTask, RecordTask, RequestTask};
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Only a person may do that, and this was started by an agent, a check or a script of a run")]
+    PeopleOnly,
+    #[error("Only the run's owner process may do that")]
+    OwnerOnly,
+    #[error("There is no run `{0}`")]
+    NoSuchRun(String),
+    #[error("The run has no task {0}")]
+    NoSuchTask(u32),
+    /// The operation does not fit the state that it found.
+    #[error("{0}")]
+    Conflict(String),
+    #[error(transparent)]
+    Store(#[from] ptln_store::Error),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Actor {
+    Person(String),
+    /// The process that holds a run's lock.
+    Owner,
+    /// Anything that a run started.
+    Agent,
+}
+
+impl Actor {
+    pub fn require_person(&self) -> Result<(), Error> {
+        if matches!(self, Self::Person(_)) { Ok(()) } else { Err(Error::PeopleOnly) }
+    }
+
+    fn name(&self) -> &str {
+        match self {
+            Self::Person(name) => name,
+            Self::Owner => "ptln",
+            Self::Agent => "agent",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// It changes nothing.
+    Anyone,
+    Person,
+    Owner,
+}
+
+pub trait Operation: Serialize + DeserializeOwned {
+    const NAME: &str;
+    const RULE: Rule;
+    type Reply: Serialize + DeserializeOwned;
+
+    fn apply(self, cx: &Context) -> impl Future<Output = Result<Self::Reply, Error>>;
+}
+
+/// The hub over a local database, as one actor.
+#[derive(Clone, Debug)]
+pub struct Hub {
+    store: Store,
+    actor: Actor,
+}
+
+impl Hub {
+    pub async fn open(database: &Path, actor: Actor) -> Result<Self, Error> {
+        Ok(Self { store: Store::open(database).await?, actor })
+    }
+
+    pub fn actor(&self) -> &Actor {
+        &self.actor
+    }
+
+    /// The same hub for a run's owner, which only a person can start.
+    pub fn as_owner(&self) -> Result<Self, Error> {
+        self.actor.require_person()?;
+        Ok(Self { store: self.store.clone(), actor: Actor::Owner })
+    }
+
+    pub async fn call<O: Operation>(&self, operation: O) -> Result<O::Reply, Error> {
+        self.call_once(&uuid::Uuid::new_v4().to_string(), operation).await
+    }
+
+    /// Applies `operation` unless one with this `id` has been, in which case it repeats that reply.
+    pub async fn call_once<O: Operation>(&self, id: &str, operation: O) -> Result<O::Reply, Error> {
+        let transaction = match O::RULE {
+            Rule::Anyone => self.store.read().await?,
+            Rule::Owner if self.actor != Actor::Owner => return Err(Error::OwnerOnly),
+            Rule::Person if self.actor.require_person().is_err() => return Err(Error::PeopleOnly),
+            Rule::Owner | Rule::Person => self.store.write().await?,
+        };
+        let cx = Context { transaction, actor: self.actor.name().to_owned(), operation: O::NAME };
+        if O::RULE == Rule::Anyone {
+            return operation.apply(&cx).await;
+        }
+        if let Some(reply) = cx.transaction.reply(id).await? {
+            return Ok(reply);
+        }
+        let reply = operation.apply(&cx).await?;
+        cx.transaction.put_reply(id, &reply).await?;
+        cx.transaction.commit().await?;
+        Ok(reply)
+    }
+
+    /// Starts watching for what other processes commit.
+    pub async fn watch(&self) -> Result<Watch, Error> {
+        Ok(Watch { seen: self.store.data_version().await?, store: self.store.clone() })
+    }
+}
+
+pub struct Watch {
+    store: Store,
+    seen: i64,
+}
+
+impl Watch {
+    /// Waits until another process has committed since the last call.
+    pub async fn changed(&mut self) -> Result<(), Error> {
+        loop {
+            tokio::time::sleep(WATCH_INTERVAL).await;
+            let version = self.store.data_version().await?;
+            if std::mem::replace(&mut self.seen, version) != version {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Operations on a run as a whole.
+
+use std::collections::HashMap;
+
+use chrono::Utc;
+use ptln_store::TaskFilter;
+use ptln_vocabulary::text::count;
+use ptln_vocabulary::{
+    Pause, PauseReason, Run, RunOptions, RunRequest, RunSpec, RunStatus, Tally, Task, Usage,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, Error, Operation, Rule};
+
+/// Files a run. Nothing starts until an owner begins it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CreateRun {
+    pub id: String,
+    pub spec: RunSpec,
+    pub options: RunOptions,
+    pub tasks: Vec<String>,
+}
+
+impl Operation for CreateRun {
+    const NAME: &str = "run.create";
+    const RULE: Rule = Rule::Person;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        self.options.validate().map_err(Error::Conflict)?;
+        if cx.transaction.run(&self.id).await?.is_some() {
+            return Err(Error::Conflict(format!("There is already a run {}", self.id)));
+        }
+        let tasks = numbered(1, self.tasks);
+        let run = Run {
+            id: self.id,
+            spec: self.spec,
+            options: self.options,
+            status: RunStatus::Queued,
+            pause: None,
+            request: None,
+            owned: false,
+            tally: Tally { unfinished: tasks.len(), ..Tally::default() },
+            usage: Usage::default(),
+            created: Utc::now(),
+            updated: Utc::now(),
+        };
+        cx.transaction.put_tasks(&run.id, &tasks).await?;
+        cx.save_run(run, None, None).await
+    }
+}
+
+fn numbered(first: u32, texts: Vec<String>) -> Vec<Task> {
+    (first..).zip(texts).map(|(index, text)| Task { index, text, ..Task::default() }).collect()
+}
+
+/// Brings a run in line with an edited worklist: new tasks join at the end, and missing ones that
+/// never started are dropped. The reply says what changed, if anything did.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReviseWorklist {
+    pub run: String,
+    pub tasks: Vec<String>,
+}
+
+impl Operation for ReviseWorklist {
+    const NAME: &str = "run.revise";
+    const RULE: Rule = Rule::Person;
+    type Reply = Option<String>;
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let mut run = cx.run(&self.run).await?;
+        let stored =
+            cx.transaction.tasks(TaskFilter { run: Some(self.run), ..TaskFilter::default() }).await?;
+        let next_index = stored.last().map_or(1, |(_, task)| task.index + 1);
+
+        let (mut listed, mut known) = (HashMap::new(), HashMap::new());
+        self.tasks.iter().for_each(|text| *listed.entry(text.clone()).or_insert(0) += 1);
+        let mut dropped = 0;
+        for (_, task) in stored {
+            let copies = known.entry(task.text.clone()).or_insert(0);
+            *copies += 1;
+            if *copies > listed.get(&task.text).copied().unwrap_or(0)
+                && task.branch.is_none()
+                && !task.has_ended()
+            {
+                cx.transaction.delete_task(&run.id, task.index).await?;
+                dropped += 1;
+            }
+        }
+        let mut added = self.tasks;
+        added.retain(|text| {
+            known.get_mut(text).filter(|copies| **copies > 0).map(|copies| *copies -= 1).is_none()
+        });
+
+        let message = (!added.is_empty() || dropped > 0).then(|| {
+            format!("The worklist has changed: {} added, {dropped} dropped", count(added.len(), "task"))
+        });
+        run.tally.unfinished = run.tally.unfinished + added.len() - dropped;
+        cx.transaction.put_tasks(&run.id, &numbered(next_index, added)).await?;
+        cx.save_run(run, None, message.clone()).await?;
+        Ok(message)
+    }
+}
+
+/// Lifts a pause or a stop, with these options from now on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ResumeRun {
+    pub run: String,
+    pub options: RunOptions,
+}
+
+impl Operation for ResumeRun {
+    const NAME: &str = "run.resume";
+    const RULE: Rule = Rule::Person;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        self.options.validate().map_err(Error::Conflict)?;
+        let run = cx.run(&self.run).await?;
+        let status = if run.owned { RunStatus::Running } else { RunStatus::Queued };
+        let run = Run { status, options: self.options, pause: None, request: None, ..run };
+        cx.save_run(run, None, Some("resumed".to_owned())).await
+    }
+}
+
+/// Asks a run's owner to pause or stop.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RequestRun {
+    pub run: String,
+    pub request: RunRequest,
+}
+
+impl Operation for RequestRun {
+    const NAME: &str = "run.request";
+    const RULE: Rule = Rule::Person;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let mut run = cx.run(&self.run).await?;
+        // A stop outranks a pause.
+        run.request = run.request.max(Some(self.request));
+        if self.request == RunRequest::Pause && run.owned {
+            run.status = RunStatus::Paused;
+        }
+        cx.save_run(run, None, Some(format!("{} requested", self.request))).await
+    }
+}
+
+/// Records that an owner has taken the run's lock.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BeginRun {
+    pub run: String,
+}
+
+impl Operation for BeginRun {
+    const NAME: &str = "run.begin";
+    const RULE: Rule = Rule::Owner;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let run = cx.run(&self.run).await?;
+        cx.save_run(Run { status: RunStatus::Running, owned: true, pause: None, ..run }, None, None).await
+    }
+}
+
+/// Tells watchers something about a live run, and whether it is waiting.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NoteRun {
+    pub run: String,
+    pub pause: Option<Pause>,
+    pub message: String,
+}
+
+impl Operation for NoteRun {
+    const NAME: &str = "run.note";
+    const RULE: Rule = Rule::Owner;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let run = cx.run(&self.run).await?;
+        let paused = self.pause.is_some() || run.request == Some(RunRequest::Pause);
+        let status = if paused { RunStatus::Paused } else { RunStatus::Running };
+        cx.save_run(Run { status, pause: self.pause, ..run }, None, Some(self.message)).await
+    }
+}
+
+/// Why an owner left tasks unfinished.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Halt {
+    Stopped,
+    Paused(Pause),
+}
+
+/// Records that the owner is leaving. The run's status follows from its tasks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EndRun {
+    pub run: String,
+    pub halt: Option<Halt>,
+}
+
+impl Operation for EndRun {
+    const NAME: &str = "run.end";
+    const RULE: Rule = Rule::Owner;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let run = cx.run(&self.run).await?;
+        let tally = run.tally;
+        let (status, pause) = match self.halt.filter(|_| tally.unfinished > 0) {
+            Some(Halt::Stopped) => (RunStatus::Killed, None),
+            Some(Halt::Paused(pause)) if pause.reason == PauseReason::RateLimit => {
+                (RunStatus::Paused, Some(pause))
+            }
+            Some(Halt::Paused(pause)) => (RunStatus::NeedsApproval, Some(pause)),
+            None if tally.held > 0 => {
+                let message = format!("{} held for a person", count(tally.held, "task"));
+                (
+                    RunStatus::NeedsApproval,
+                    Some(Pause { reason: PauseReason::Quarantine, message, until: None }),
+                )
+            }
+            None if tally.failed > 0 => (RunStatus::Failed, None),
+            None if tally.unfinished > 0 => (RunStatus::Queued, None),
+            None if tally.done == 0 => (RunStatus::Declined, None),
+            None => (RunStatus::Done, None),
+        };
+        cx.save_run(Run { status, pause, owned: false, request: None, ..run }, None, None).await
+    }
+}

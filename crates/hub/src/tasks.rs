@@ -1,0 +1,121 @@
+//! Operations on one task.
+
+use chrono::Utc;
+use ptln_vocabulary::{Acceptance, Task, TaskRequest, TaskStatus};
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, Error, Operation, Rule};
+
+/// The owner's record of where a task stands.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RecordTask {
+    pub run: String,
+    pub task: Task,
+    /// Whether this answers the task's request. Otherwise one made meanwhile is kept.
+    pub served: bool,
+    pub message: Option<String>,
+}
+
+impl Operation for RecordTask {
+    const NAME: &str = "task.record";
+    const RULE: Rule = Rule::Owner;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let stored = cx.task(&self.run, self.task.index).await?;
+        let mut task = self.task;
+        task.request = stored.request.clone().filter(|_| !self.served);
+        // Only a person's operation makes an acceptance, and it holds for one commit.
+        task.accepted = stored
+            .accepted
+            .clone()
+            .filter(|it| task.accepted.is_some() && task.commit.as_ref() == Some(&it.commit));
+        let passed = task.judgment().is_some_and(|gate| gate.verdict().lets_through());
+        if task.status == TaskStatus::Done && !passed && task.accepted.is_none() {
+            return Err(conflict(&task, "cannot be done without a gate report that lets its commit through"));
+        }
+        cx.save_task(&self.run, &stored, task, self.message).await
+    }
+}
+
+/// Asks the run's owner to do something with a task.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RequestTask {
+    pub run: String,
+    pub index: u32,
+    pub request: TaskRequest,
+}
+
+impl Operation for RequestTask {
+    const NAME: &str = "task.request";
+    const RULE: Rule = Rule::Person;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let stored = cx.task(&self.run, self.index).await?;
+        let message = match &self.request {
+            TaskRequest::Retry { note: Some(note) } => Some(format!("retry requested: {note}")),
+            TaskRequest::Retry { note: None } => Some("retry requested".to_owned()),
+            TaskRequest::Regate => Some("regate requested".to_owned()),
+            TaskRequest::Discard => Some("discard requested".to_owned()),
+            TaskRequest::Tidy | TaskRequest::RestoreWorktree | TaskRequest::RemoveWorktree => None,
+        };
+        // Asking again is how a request that was interrupted gets an owner.
+        if stored.request.as_ref() != Some(&self.request) && self.request != TaskRequest::Discard {
+            require_at_rest(&stored)?;
+        }
+        let task = Task { request: Some(self.request), refusal: None, ..stored.clone() };
+        cx.save_task(&self.run, &stored, task, message).await
+    }
+}
+
+/// A person takes the commit that they were shown, whatever the gate said of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AcceptTask {
+    pub run: String,
+    pub index: u32,
+    pub commit: String,
+}
+
+impl Operation for AcceptTask {
+    const NAME: &str = "task.accept";
+    const RULE: Rule = Rule::Person;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let stored = cx.task(&self.run, self.index).await?;
+        require_at_rest(&stored)?;
+        let Some(gate) = stored.judgment().filter(|gate| gate.commit == self.commit && !stored.discarded)
+        else {
+            return Err(conflict(&stored, "has no gate report for that commit"));
+        };
+        let overrides_gate = !gate.verdict().lets_through();
+        let message = if overrides_gate {
+            format!("accepted, overriding {}", gate.code())
+        } else {
+            "accepted".to_owned()
+        };
+        let accepted =
+            Some(Acceptance { by: cx.actor.clone(), at: Utc::now(), commit: self.commit, overrides_gate });
+        let task = Task {
+            status: TaskStatus::Done,
+            accepted,
+            request: Some(TaskRequest::Tidy),
+            refusal: None,
+            ..stored.clone()
+        };
+        cx.save_task(&self.run, &stored, task, Some(message)).await
+    }
+}
+
+fn require_at_rest(task: &Task) -> Result<(), Error> {
+    match &task.request {
+        _ if !task.has_ended() => Err(conflict(task, "has not finished; `ptln runs resume` carries it on")),
+        Some(_) => Err(conflict(task, "has an earlier request waiting; `ptln runs resume` carries it out")),
+        None => Ok(()),
+    }
+}
+
+fn conflict(task: &Task, what: &str) -> Error {
+    Error::Conflict(format!("Task {} {what}", task.index))
+}

@@ -1,0 +1,53 @@
+// The derives need their types to be `pub`.
+#![allow(unreachable_pub)]
+
+macro_rules! table {
+    ($module:ident = $name:literal { $($columns:tt)* }) => {
+        pub(crate) mod $module {
+            use sea_orm::entity::prelude::*;
+
+            #[derive(Clone, Debug, DeriveEntityModel)]
+            #[sea_orm(table_name = $name)]
+            pub struct Model { $($columns)* }
+
+            #[derive(Clone, Copy, Debug, EnumIter, DeriveRelation)]
+            pub enum Relation {}
+
+            impl ActiveModelBehavior for ActiveModel {}
+        }
+    };
+}
+
+table!(runs = "runs" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: String,
+    pub repo: String,
+    pub source: String,
+    pub owned: bool,
+    pub created: i64,
+    pub record: String,
+});
+
+table!(tasks = "tasks" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub run_id: String,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub position: i64,
+    pub requested: bool,
+    pub has_worktree: bool,
+    pub record: String,
+});
+
+table!(events = "events" {
+    #[sea_orm(primary_key)]
+    pub cursor: i64,
+    pub run_id: String,
+    pub position: Option<i64>,
+    pub record: String,
+});
+
+table!(operations = "operations" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: String,
+    pub reply: String,
+});
