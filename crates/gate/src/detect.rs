@@ -1,0 +1,132 @@
+//! The usual test command of a project that has no verify file.
+
+use std::collections::BTreeMap;
+
+use ptln_git::Repo;
+use serde_json::Value;
+
+use crate::Check;
+
+/// A file at the top of a project, and the command that it implies.
+const BY_MANIFEST: [(&str, &str); 8] = [
+    ("Cargo.toml", "cargo test --workspace"),
+    ("go.mod", "go test ./..."),
+    ("pom.xml", "mvn --batch-mode test"),
+    ("gradlew", "./gradlew test"),
+    ("mix.exs", "mix do deps.get + test"),
+    ("Package.swift", "swift test"),
+    ("deno.json", "deno test"),
+    (".rspec", "bundle exec rspec"),
+];
+
+/// A lock file, its package manager's install command, and its test command.
+const NODE_MANAGERS: [(&str, &str, &str); 5] = [
+    ("pnpm-lock.yaml", "pnpm install --frozen-lockfile", "pnpm test"),
+    ("yarn.lock", "yarn install --frozen-lockfile", "yarn test"),
+    ("bun.lock", "bun install --frozen-lockfile", "bun run test"),
+    ("package-lock.json", "npm ci", "npm test"),
+    ("package.json", "npm install --no-package-lock", "npm test"),
+];
+
+const PYTHON_CONFIGS: [&str; 3] = ["pyproject.toml", "setup.cfg", "tox.ini"];
+
+/// `prepared` says that a set-up script installs the dependencies, which a clean checkout lacks.
+pub(crate) async fn checks(repo: &Repo, commit: &str, prepared: bool) -> Result<Vec<Check>, ptln_git::Error> {
+    let names = repo.list(commit, &["tests/", "test/"]).await?;
+    let mut wanted = [["package.json", "Makefile"].as_slice(), &PYTHON_CONFIGS].concat();
+    wanted.extend(first_python_test(&names));
+    let files = repo.read_files(commit, &wanted).await?;
+    let files =
+        files.into_iter().map(|(name, bytes)| (name, String::from_utf8_lossy(&bytes).into_owned())).collect();
+    Ok(Project { names, files }.checks(prepared))
+}
+
+struct Project {
+    names: Vec<String>,
+    files: BTreeMap<String, String>,
+}
+
+impl Project {
+    fn checks(&self, prepared: bool) -> Vec<Check> {
+        let by_manifest =
+            BY_MANIFEST.iter().filter(|(file, _)| self.has(file)).map(|(_, command)| command.to_string());
+        let mut commands: Vec<_> = by_manifest.chain(self.node(prepared)).collect();
+        // A Makefile knows a Python project's environment better than a guess does.
+        let make = self.text("Makefile").lines().any(|line| line.starts_with("test:"));
+        match self.python() {
+            _ if make && commands.is_empty() => commands.push("make test".to_owned()),
+            python => commands.extend(python),
+        }
+        let name = |n| if n == 1 { "test".to_owned() } else { format!("test-{n}") };
+        commands.into_iter().zip(1..).map(|(command, n)| Check { name: name(n), command }).collect()
+    }
+
+    fn node(&self, prepared: bool) -> Option<String> {
+        let manifest: Value =
+            serde_json::from_str(self.text("package.json").trim_start_matches('\u{feff}')).ok()?;
+        manifest["scripts"]["test"].as_str().filter(|script| !script.contains("no test specified"))?;
+        let (_, install, test) = NODE_MANAGERS.iter().find(|(lock, ..)| self.has(lock))?;
+        let has_dependencies =
+            ["dependencies", "devDependencies", "workspaces"].iter().any(|key| !manifest[key].is_null());
+        Some(if has_dependencies && !prepared { format!("{install} && {test}") } else { test.to_string() })
+    }
+
+    fn python(&self) -> Option<String> {
+        let configured = ["pytest.ini", "conftest.py", "tests/conftest.py"].iter().any(|file| self.has(file))
+            || PYTHON_CONFIGS.iter().any(|file| self.text(file).contains("pytest"));
+        let module = match first_python_test(&self.names) {
+            Some(test) if !configured && self.text(test).contains("TestCase") => {
+                format!("unittest discover -s {}", test.split_once('/').map_or(".", |(folder, _)| folder))
+            }
+            None if !configured => return None,
+            _ => "pytest".to_owned(),
+        };
+        let python = if self.has("uv.lock") { "uv run python" } else { "python3" };
+        Some(format!("{python} -m {module}"))
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.names.iter().any(|present| present == name)
+    }
+
+    fn text(&self, name: &str) -> &str {
+        self.files.get(name).map_or("", String::as_str)
+    }
+}
+
+fn first_python_test(names: &[String]) -> Option<&str> {
+    let is_test = |path: &&str| path.rsplit('/').next().is_some_and(|name| name.starts_with("test_"));
+    names
+        .iter()
+        .map(String::as_str)
+        .filter(|path| path.ends_with(".py") && !path.contains('\n'))
+        .find(is_test)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(files: &[(&str, &str)], expected: &[&str]) {
+        let files: BTreeMap<_, _> =
+            files.iter().map(|(name, text)| (name.to_string(), text.to_string())).collect();
+        let checks = Project { names: files.keys().cloned().collect(), files }.checks(false);
+        assert_eq!(checks.iter().map(|check| &check.command).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn usual_projects() {
+        let node = r#"{"scripts": {"test": "vitest"}, "devDependencies": {}}"#;
+        check(&[("Cargo.toml", ""), ("Makefile", "test:")], &["cargo test --workspace"]);
+        check(
+            &[("go.mod", ""), ("package.json", node), ("package-lock.json", "")],
+            &["go test ./...", "npm ci && npm test"],
+        );
+        check(&[("package.json", r#"{"scripts": {"test": "echo \"Error: no test specified\""}}"#)], &[]);
+        check(&[("pyproject.toml", "[tool.pytest]"), ("uv.lock", "")], &["uv run python -m pytest"]);
+        check(&[("tests/test_a.py", "class A(TestCase)")], &["python3 -m unittest discover -s tests"]);
+        check(&[("test_a.py", "def test_a"), ("Makefile", "all:\ntest: all")], &["make test"]);
+        check(&[("README.md", "")], &[]);
+    }
+}

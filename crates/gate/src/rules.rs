@@ -1,0 +1,104 @@
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use ptln_git::Repo;
+use ptln_vocabulary::{RepoFiles, text};
+
+use crate::{Check, detect, verify_file};
+
+pub const VERIFY: &str = ".partyline/verify";
+const REVIEW: &str = ".partyline/review";
+const SETUP: &str = ".partyline/setup";
+const TEARDOWN: &str = ".partyline/teardown";
+const INCLUDE: &str = ".worktreeinclude";
+const FILES: [&str; 5] = [VERIFY, REVIEW, SETUP, TEARDOWN, INCLUDE];
+const MAX_FILE_BYTES: usize = 64 << 10;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{file} cannot be used: {reason}")]
+    Invalid { file: String, reason: String },
+    #[error(transparent)]
+    Git(#[from] ptln_git::Error),
+}
+
+/// How a repository wants its worktrees prepared and its commits judged.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    pub checks: Vec<Check>,
+    /// Extra instructions for the reviewer.
+    pub rubric: Option<String>,
+    pub setup: Option<String>,
+    pub teardown: Option<String>,
+    /// Patterns of ignored files to copy into each worktree.
+    pub include: Vec<String>,
+    /// Where the checks came from, unless from a committed verify file that the checkout agrees with.
+    pub note: Option<String>,
+}
+
+/// The rule files of the user's checkout as they are now.
+pub fn read_checkout(root: &Path) -> Result<RepoFiles, Error> {
+    let mut files = RepoFiles::new();
+    for file in FILES {
+        let mut bytes = Vec::new();
+        let read = |opened: fs_err::File| opened.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
+        match fs_err::File::open(root.join(file)).and_then(read) {
+            Ok(_) => drop(files.insert(file.to_owned(), decode(file, &bytes)?)),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+            Err(error) => return Err(invalid(file, error)),
+        }
+    }
+    Ok(files)
+}
+
+impl Rules {
+    /// The rules as the base `commit` has them. A file that it lacks is taken from `checkout`.
+    pub async fn load(repo: &Repo, commit: &str, checkout: &RepoFiles) -> Result<Self, Error> {
+        let mut committed = RepoFiles::new();
+        for (file, bytes) in repo.read_files(commit, &FILES).await? {
+            committed.insert(file.clone(), decode(&file, &bytes)?);
+        }
+        let file = |name: &str| committed.get(name).or(checkout.get(name));
+        let filled = |name: &str| file(name).filter(|text| !text.trim().is_empty()).cloned();
+        let setup = filled(SETUP);
+
+        let checks = match file(VERIFY) {
+            Some(text) => verify_file::parse(text).map_err(|reason| invalid(VERIFY, reason))?,
+            None => detect::checks(repo, commit, setup.is_some()).await?,
+        };
+        let note = match (committed.get(VERIFY), checkout.get(VERIFY)) {
+            (None, None) if checks.is_empty() => {
+                Some(format!("No {VERIFY} and no usual test command, so results are unverified"))
+            }
+            _ if checks.is_empty() => Some(format!("{VERIFY} lists no checks, so results are unverified")),
+            (None, None) => {
+                let commands: Vec<_> = checks.iter().map(|check| format!("`{}`", check.command)).collect();
+                Some(format!("No {VERIFY}, so the detected test command is used: {}", commands.join(", ")))
+            }
+            (None, Some(_)) => {
+                Some(format!("{VERIFY} is not in the base commit, so your checkout's is used"))
+            }
+            (Some(base), Some(local)) if base != local => Some(format!(
+                "Your checkout's {VERIFY} differs from the base commit's, which is the one used"
+            )),
+            (Some(_), _) => None,
+        };
+        let include = file(INCLUDE).into_iter().flat_map(|text| text.lines().map(str::trim));
+        let include = include.filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let include =
+            include.map(|line| line.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(line));
+        let include = include.map(str::to_owned).collect();
+        Ok(Self { checks, rubric: filled(REVIEW), setup, teardown: filled(TEARDOWN), include, note })
+    }
+}
+
+fn decode(file: &str, bytes: &[u8]) -> Result<String, Error> {
+    if bytes.len() > MAX_FILE_BYTES {
+        return Err(invalid(file, "it is larger than 64 KiB"));
+    }
+    text::decode(bytes).map_err(|reason| invalid(file, reason))
+}
+
+fn invalid(file: &str, reason: impl ToString) -> Error {
+    Error::Invalid { file: file.to_owned(), reason: reason.to_string() }
+}

@@ -1,0 +1,232 @@
+//! The one list of things that would stop a run. A run goes through it before it starts.
+
+use std::path::Path;
+
+use bytesize::ByteSize;
+use ptln_config::Home;
+use ptln_engines::Login;
+use ptln_git::{Repo, short};
+use ptln_process::Launcher;
+use ptln_vocabulary::{Posture, RepoFiles, RunOptions};
+use serde::Serialize;
+
+use crate::crew::Crew;
+use crate::footing::Footing;
+use crate::naming::Yard;
+use crate::{Error, Line};
+
+/// The first with `git worktree add --reason`.
+const OLDEST_GIT: [u32; 2] = [2, 33];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Ok,
+    Warn,
+    Fail,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Diagnosis {
+    pub name: String,
+    pub health: Health,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+/// All that a run needs, found to be in order.
+pub(crate) struct Ready {
+    pub(crate) repo: Repo,
+    pub(crate) options: RunOptions,
+    pub(crate) base_branch: String,
+    pub(crate) checkout_files: RepoFiles,
+    pub(crate) footing: Footing,
+}
+
+#[derive(Default)]
+pub(crate) struct Examination {
+    pub(crate) diagnoses: Vec<Diagnosis>,
+    /// The first thing that failed.
+    pub(crate) error: Option<Error>,
+    crew: Option<Crew>,
+}
+
+impl Line {
+    /// Everything that bears on a run in `dir`, down to each engine's login. It spends nothing.
+    pub async fn doctor(home: &Home, dir: &Path, base: Option<&str>, flags: RunOptions) -> Vec<Diagnosis> {
+        let mut exam = Examination::default();
+        let opened = Self::open(home.clone()).await;
+        exam.note("state", opened, |_| home.root().display().to_string());
+        exam.all(home, dir, base, flags).await;
+        exam.logins().await;
+        exam.diagnoses
+    }
+}
+
+impl Examination {
+    /// What can be checked in an instant, apart from the fetch.
+    pub(crate) async fn all(
+        &mut self,
+        home: &Home,
+        dir: &Path,
+        base: Option<&str>,
+        flags: RunOptions,
+    ) -> Option<Ready> {
+        let launcher = Launcher::guarded(&home.run_dir("doctor"));
+        self.note("git", git_version(&launcher).await, String::clone)?;
+        let repo = Repo::discover(launcher, dir).await.map_err(Error::from);
+        let repo = self.note("repository", repo, |repo| repo.identity().display().to_string());
+
+        let settings = home.settings().load().map_err(Error::from);
+        let settings = self.note("settings", settings, |_| home.settings().path().display().to_string());
+        let options =
+            settings.as_ref().map(|it| flags.over(it.run_options(repo.as_ref().map_or(dir, Repo::identity))));
+        if let Some((options, settings)) = options.as_ref().zip(settings.as_ref()) {
+            self.crew(options, settings).await;
+        }
+
+        let repo = repo?;
+        let unknown = |_| {
+            Error::refused(
+                "Git does not know who commits here",
+                "Set user.name and user.email with `git config`",
+            )
+        };
+        self.note("committer", repo.committer().await.map_err(unknown), String::clone);
+        let base = repo.base(base).await.map_err(Error::from);
+        let base = self.note("base", base, |base| format!("{} at {}", base.branch, short(&base.commit)))?;
+        self.warn("base", base.notice, None);
+        if repo.lacks_lfs(&base.commit).await.unwrap_or(false) {
+            let fix = "Install git-lfs and run `git lfs install`";
+            self.fail(
+                "lfs",
+                Error::refused("The repository keeps files in Git LFS, which is not set up here", fix),
+            );
+        }
+
+        let checkout_files = ptln_gate::read_checkout(repo.checkout())
+            .map_err(|error| self.fail("checks", error.into()))
+            .ok()?;
+        let footing = Footing::load(&repo, &base.commit, &checkout_files)
+            .await
+            .map_err(|error| self.fail("checks", error))
+            .ok()?;
+        match &footing.rules.note {
+            Some(note) => self.warn(
+                "checks",
+                Some(note.clone()),
+                Some("Commit the checks to .partyline/verify on the base branch"),
+            ),
+            None => self.pass(
+                "checks",
+                footing.rules.checks.iter().map(|check| &*check.name).collect::<Vec<_>>().join(", "),
+            ),
+        }
+
+        let options = options?;
+        let yard = Yard::new(home, repo.identity(), &options).map_err(Error::from);
+        let yard = self.note("worktrees", yard, |yard| format!("in {}", yard.dir.display()))?;
+        let short_of_space =
+            [&*yard.dir, home.root()].into_iter().find_map(|dir| shortage(dir, options.min_free_disk()));
+        self.warn("disk", short_of_space, Some("`ptln wt ls` shows what worktrees take"));
+        self.error.is_none().then_some(Ready {
+            repo,
+            options,
+            base_branch: base.branch,
+            checkout_files,
+            footing,
+        })
+    }
+
+    pub(crate) async fn crew(&mut self, options: &RunOptions, settings: &ptln_config::Settings) {
+        let valid =
+            options.validate().map_err(|rule| Error::refused(format!("Bad option: {rule}"), "See --help"));
+        let describe = |crew: &Crew| match &crew.builder {
+            ptln_engines::Agent::Command(_) => "your own command".to_owned(),
+            _ if crew.posture == Posture::Shell => format!("{}, with a shell", options.engine()),
+            _ => format!("{}, editing files with no shell", options.engine()),
+        };
+        let crew = self.note("builder", valid.and_then(|()| Crew::assemble(options, settings)), describe);
+        for installed in crew.iter().flat_map(Crew::engines) {
+            self.warn(
+                &installed.engine.to_string(),
+                installed.subscription_override(&Launcher::direct()).await,
+                None,
+            );
+        }
+        self.crew = crew;
+    }
+
+    /// Starts each engine, which takes too long to do before every run.
+    pub(crate) async fn logins(&mut self) {
+        let (launcher, crew) = (Launcher::direct(), self.crew.take());
+        for installed in crew.iter().flat_map(Crew::engines) {
+            let name = installed.engine.to_string();
+            let (version, login) = tokio::join!(installed.version(&launcher), installed.login(&launcher));
+            self.note(&name, version.map_err(Error::from), |version| {
+                format!("{version} at {}", installed.path.display())
+            });
+            let name = format!("{name} login");
+            match login {
+                Login::Found(credential) => self.pass(&name, credential),
+                Login::Unknown(reason) => self.warn(&name, Some(reason), None),
+                Login::Missing(problem) => self.fail(&name, problem.into()),
+            }
+        }
+    }
+
+    fn note<T>(
+        &mut self,
+        name: &str,
+        result: Result<T, Error>,
+        describe: impl FnOnce(&T) -> String,
+    ) -> Option<T> {
+        let value = result.map_err(|error| self.fail(name, error)).ok()?;
+        self.pass(name, describe(&value));
+        Some(value)
+    }
+
+    pub(crate) fn pass(&mut self, name: &str, detail: String) {
+        self.diagnoses.push(Diagnosis { name: name.to_owned(), health: Health::Ok, detail, fix: None });
+    }
+
+    fn warn(&mut self, name: &str, detail: Option<String>, fix: Option<&str>) {
+        let warning = |detail| Diagnosis {
+            name: name.to_owned(),
+            health: Health::Warn,
+            detail,
+            fix: fix.map(str::to_owned),
+        };
+        self.diagnoses.extend(detail.map(warning));
+    }
+
+    pub(crate) fn fail(&mut self, name: &str, error: Error) {
+        let (detail, fix) = (error.to_string(), error.hint().map(str::to_owned));
+        self.diagnoses.push(Diagnosis { name: name.to_owned(), health: Health::Fail, detail, fix });
+        self.error.get_or_insert(error);
+    }
+
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.diagnoses.iter().filter(|it| it.health == Health::Warn).map(|it| it.detail.as_str())
+    }
+}
+
+async fn git_version(launcher: &Launcher) -> Result<String, Error> {
+    let version = ptln_git::version(launcher).await?;
+    if version.split('.').map(|part| part.parse().unwrap_or(0)).lt(OLDEST_GIT) {
+        let [major, minor] = OLDEST_GIT;
+        return Err(Error::refused(
+            format!("Git {version} is too old"),
+            format!("Install git {major}.{minor} or later"),
+        ));
+    }
+    Ok(version)
+}
+
+/// Says so if the disk that holds `dir` has less than `floor` free.
+pub(crate) fn shortage(dir: &Path, floor: ByteSize) -> Option<String> {
+    let disk = rustix::fs::statvfs(dir).ok().filter(|disk| disk.f_blocks > 0)?;
+    let free = ByteSize(disk.f_bavail.saturating_mul(disk.f_frsize));
+    (free < floor)
+        .then(|| format!("The disk of {} has {free} free, under the {floor} of min-free-disk", dir.display()))
+}

@@ -1,0 +1,199 @@
+//! The builder's turn, and the commit of what it did.
+
+use std::time::Duration;
+
+use chrono::Utc;
+use ptln_engines::{Agent, Fault};
+use ptln_git::{Status, Worktree};
+use ptln_vocabulary::{Disposition, GateCode, GateReport, Lane, Stage, TaskStatus, text};
+
+use super::turn::Sitting;
+use super::{Job, Step, recorded};
+use crate::prompt::Brief;
+use crate::workspace::{Role, Tenancy};
+use crate::{Error, naming};
+
+const SUMMARY_BYTES: usize = 2000;
+
+impl Job<'_> {
+    pub(super) async fn build(&mut self) -> Step {
+        let (tree, footing) = (self.worktree().await?, self.footing().await?);
+        let workspace = self.workspace(&tree, &footing, Role::Builder);
+        if footing.rules.setup.is_some() {
+            self.save(Some("setting up".to_owned())).await?;
+        }
+        let turns = async |tenancy: &Tenancy| -> Step {
+            match &tenancy.failure {
+                Some(failure) if self.task.builder.is_none() && self.task.gate.is_none() => {
+                    let detail = format!("the set-up script {failure}");
+                    return Ok(self.conclude(TaskStatus::Failed, None, Some(detail)).await?);
+                }
+                // The builder's own change may be what broke it, and only the builder can mend that.
+                Some(_) => {
+                    self.save(Some("the set-up script fails now; going on without it".to_owned())).await?
+                }
+                None => {}
+            }
+            match self.builder_turn(&tree, &footing.rules, &tenancy.env).await? {
+                Ok(reply) => {
+                    self.task.summary =
+                        Some(text::tail(&reply, SUMMARY_BYTES).to_owned()).filter(|it| !it.is_empty());
+                    Ok(self.enter(Stage::Commit, None).await?)
+                }
+                Err(fault) => Ok(self.give_up(&fault).await?),
+            }
+        };
+        workspace.occupy(turns).await
+    }
+
+    /// Tries until the builder has answered, or has failed for a reason that is the task's own.
+    async fn builder_turn(
+        &mut self,
+        tree: &Worktree<'_>,
+        rules: &ptln_gate::Rules,
+        env: &[(String, String)],
+    ) -> Step<Result<String, Fault>> {
+        let (owner, crew) = (self.owner, self.owner.crew()?);
+        loop {
+            let agent = owner.available(&crew.builder).await?;
+            let timeout =
+                owner.options().timeout().saturating_sub(Duration::from_millis(self.task.builder_millis));
+            if timeout.is_zero() {
+                return Ok(Err(Fault::TimedOut));
+            }
+            self.task.session.take_if(|session| Some(session.engine) != crate::crew::engine_of(agent));
+            let brief = Brief { task: &self.task, rules, globals: owner.run.spec.globals.as_deref() };
+            let prompt = match self.task.session {
+                Some(_) => brief.carry_on(),
+                None => brief.build(matches!(agent, Agent::Engine { .. }).then_some(crew.posture)),
+            };
+            let doing = match self.task.repairs {
+                0 => "building".to_owned(),
+                round => format!("repairing ({round} of {})", owner.options().max_repairs()),
+            };
+            let sitting = Sitting {
+                role: Role::Builder,
+                agent,
+                prompt: &prompt,
+                dir: tree.path(),
+                env,
+                timeout,
+                doing,
+            };
+            match self.take_turn(sitting).await?.1 {
+                Err(Fault::SessionLost) if self.task.session.take().is_some() => {}
+                Err(fault) if self.is_engines_fault(agent, &fault) => {}
+                outcome => return Ok(outcome),
+            }
+        }
+    }
+
+    /// A failed repair leaves the commit that the gate rejected, which is held like any other.
+    async fn give_up(&mut self, fault: &Fault) -> Result<(), Error> {
+        let cause = match fault {
+            Fault::TimedOut => format!(
+                "the builder ran out of time ({})",
+                humantime::format_duration(self.owner.options().timeout())
+            ),
+            fault => format!("the builder failed: {fault}"),
+        };
+        match self.task.judgment().and_then(GateReport::failure).map(|lane| lane.code) {
+            Some(code) => self.conclude(TaskStatus::Blocked, Some(code), Some(cause)).await,
+            None => self.conclude(TaskStatus::Failed, None, Some(cause)).await,
+        }
+    }
+
+    pub(super) async fn commit(&mut self) -> Step {
+        let (tree, footing) = (self.worktree().await?, self.footing().await?);
+        let workspace = self.workspace(&tree, &footing, Role::Builder);
+        workspace.recover().await?;
+        let work = workspace.work().await?;
+        if let Some(nested) = work.nested.first() {
+            let message = format!(
+                "{} is a repository of its own, whose edits no commit here can carry",
+                nested.display()
+            );
+            return Err(Error::refused(message, "").into());
+        }
+        self.return_to_branch(&tree, &work).await?;
+
+        let (repo, message) = (&self.owner.repo, naming::commit_message(&self.owner.run, &self.task));
+        let commit = match self.owner.run.spec.no_commit {
+            true => tree.snapshot(&work, &message).await?,
+            false => tree.commit(&work, &message).await?,
+        };
+        if self.owner.run.spec.no_commit {
+            repo.keep(&format!("snapshots/{}/{}", self.label(), ptln_git::short(&commit)), &commit).await?;
+        }
+        if self.task.by_hand {
+            self.follow_rebase(&commit).await?;
+        } else if let Some(lane) = self.unchanged_rejection(&commit).await? {
+            let detail = format!("the repair changed nothing; {}", super::gate::explain(&lane));
+            return Ok(self.conclude(TaskStatus::Blocked, Some(lane.code), Some(detail)).await?);
+        }
+
+        let change = repo.change(&recorded(&self.task.base)?, &commit).await?;
+        let mut report = GateReport::new(&commit, Utc::now());
+        (self.task.commit, self.task.change, self.task.feedback) = (Some(commit), Some(change), None);
+        if change.files == 0 {
+            (self.task.commit, self.task.gate) = (None, None);
+            let detail = "nothing was changed".to_owned();
+            return Ok(self
+                .conclude(TaskStatus::Failed, Some(GateCode::ReviewerNoDiff), Some(detail))
+                .await?);
+        }
+        report.notes.extend(footing.rules.note.clone());
+        let message = format!("committed {}", ptln_git::short(&report.commit));
+        self.task.gate = Some(report);
+        Ok(self.enter(Stage::Check, message).await?)
+    }
+
+    /// An agent with a shell may have left the branch. Its work is wherever it is now.
+    async fn return_to_branch(&mut self, tree: &Worktree<'_>, work: &Status) -> Result<(), Error> {
+        let (repo, branch) = (&self.owner.repo, recorded(&self.task.branch)?);
+        if work.branch.as_ref() == Some(&branch) {
+            return Ok(());
+        }
+        if let Some(path) = repo.checkout_of(&branch).await? {
+            return Err(Error::refused(format!("{branch} is checked out in {}", path.display()), ""));
+        }
+        let tip = repo.branch_tip(&branch).await?;
+        if let Some(tip) = &tip
+            && !repo.is_ancestor(tip, &work.head).await?
+        {
+            self.note_rescued(vec![repo.rescue_commit(&self.label(), tip).await?]).await?;
+        }
+        repo.move_branch(&branch, tip.as_deref(), Some(&work.head)).await?;
+        Ok(tree.attach(&branch).await?)
+    }
+
+    /// If a person has rebased or merged, what came from the base is not the task's change.
+    async fn follow_rebase(&mut self, commit: &str) -> Result<(), Error> {
+        let (repo, base) = (&self.owner.repo, recorded(&self.task.base)?);
+        let footing = self.owner.fresh_footing().await?;
+        let chain = match &self.owner.run.spec.chain {
+            Some(chain) => repo.branch_tip(chain).await?,
+            None => None,
+        };
+        if let Some(fork) = repo.merge_base(chain.as_ref().unwrap_or(&footing.commit), commit).await?
+            && fork != commit
+            && repo.is_ancestor(&base, &fork).await?
+        {
+            self.task.base = Some(fork);
+        }
+        // The person may have mended the rules rather than the code.
+        self.task.rules_commit = Some(footing.commit.clone());
+        Ok(())
+    }
+
+    /// The lane that rejected this very content, which is never given a second throw of the dice.
+    async fn unchanged_rejection(&self, commit: &str) -> Result<Option<Lane>, Error> {
+        let Some(gate) = self.task.judgment() else { return Ok(None) };
+        let Some(lane) =
+            gate.failure().filter(|lane| lane.class == Disposition::Hard && lane.code.is_repairable())
+        else {
+            return Ok(None);
+        };
+        Ok((self.owner.repo.change(&gate.commit, commit).await?.files == 0).then(|| lane.clone()))
+    }
+}

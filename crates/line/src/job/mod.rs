@@ -1,0 +1,178 @@
+//! One task's way from its text to a verdict.
+//!
+//! The task's next [`Stage`] is recorded before that step starts, and every step can be run again,
+//! so an owner that dies anywhere is followed by one that carries on.
+
+mod build;
+mod gate;
+mod requests;
+mod tree;
+mod turn;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use ptln_hub::{GetTask, Halt, RecordTask};
+use ptln_vocabulary::{GateCode, Stage, Task, TaskStatus};
+
+use crate::owner::{Interruption, Owner};
+use crate::{Error, Progress, logs, naming};
+
+type Step<T = ()> = Result<T, Interruption>;
+
+struct Job<'a> {
+    owner: &'a Owner<'a>,
+    task: Task,
+    /// When the task's time was last added to its record.
+    clock: Instant,
+}
+
+/// Takes a task as far as it can go. An error means that its state could not be recorded.
+pub(crate) async fn run(owner: &Owner<'_>, index: u32) -> Result<Task, Error> {
+    let task = owner.hub.call(GetTask { run: owner.run.id.clone(), index }).await?;
+    let mut job = Job { owner, task, clock: Instant::now() };
+    job.serve_request().await?;
+    if !job.task.has_ended() {
+        job.advance().await?;
+    }
+    owner.report(Progress::Left(&job.task));
+    Ok(job.task)
+}
+
+impl Job<'_> {
+    async fn advance(&mut self) -> Result<(), Error> {
+        let mut step = self.take_up().await;
+        loop {
+            match step {
+                Ok(()) if self.task.has_ended() => return Ok(()),
+                Ok(()) => {}
+                Err(Interruption::Error(error @ Error::Hub(_))) => return Err(error),
+                Err(Interruption::Halt(halt, code)) => return self.set_down(halt, code).await,
+                Err(Interruption::Error(_)) if self.owner.is_stopping() => {
+                    return self.set_down(Halt::Stopped, None).await;
+                }
+                Err(Interruption::Error(error)) => match self.owner.check_disk() {
+                    // A full disk makes anything fail, through no fault of the task.
+                    Err(Interruption::Halt(halt, code)) => return self.set_down(halt, code).await,
+                    _ => self.end_in_error(&error).await?,
+                },
+            }
+            step = self.step().await;
+        }
+    }
+
+    async fn take_up(&mut self) -> Step {
+        if self.task.status == TaskStatus::Running {
+            self.clear_stale_locks().await?;
+        }
+        if self.task.stage == Stage::Prepare {
+            self.owner.check_budget()?;
+        }
+        if self.task.stage != Stage::Tidy {
+            (self.task.status, self.task.code, self.task.detail) = (TaskStatus::Running, None, None);
+        }
+        Ok(())
+    }
+
+    async fn step(&mut self) -> Step {
+        if !matches!(self.task.stage, Stage::Tidy | Stage::Ended) {
+            self.owner.checkpoint().await?;
+        }
+        match self.task.stage {
+            Stage::Prepare => self.prepare().await,
+            Stage::Build => self.build().await,
+            Stage::Commit => self.commit().await,
+            Stage::Check | Stage::Review => self.gate().await,
+            Stage::Tidy => Ok(self.tidy().await?),
+            Stage::Ended => Ok(()),
+        }
+    }
+
+    /// Leaves the task ready to resume.
+    async fn set_down(&mut self, halt: Halt, code: Option<GateCode>) -> Result<(), Error> {
+        if self.task.stage != Stage::Tidy {
+            self.task.status = if code.is_some() { TaskStatus::Blocked } else { TaskStatus::Queued };
+            self.task.code = code;
+            self.task.detail = match &halt {
+                Halt::Paused(pause) => Some(pause.message.clone()),
+                Halt::Stopped => None,
+            };
+        }
+        self.owner.halt(halt);
+        self.save(None).await
+    }
+
+    /// Once there may be work to lose, an error is for a person to look at.
+    async fn end_in_error(&mut self, error: &Error) -> Result<(), Error> {
+        match self.task.stage {
+            Stage::Tidy => {
+                self.task.stage = Stage::Ended;
+                self.save(Some(format!("its worktree stays: {error}"))).await
+            }
+            Stage::Prepare => self.conclude(TaskStatus::Failed, None, Some(error.to_string())).await,
+            _ => {
+                self.conclude(TaskStatus::Blocked, Some(GateCode::GateUnjudgeable), Some(error.to_string()))
+                    .await
+            }
+        }
+    }
+
+    async fn conclude(
+        &mut self,
+        status: TaskStatus,
+        code: Option<GateCode>,
+        detail: Option<String>,
+    ) -> Result<(), Error> {
+        self.task = Task {
+            status,
+            code,
+            detail,
+            stage: Stage::Tidy,
+            by_hand: false,
+            ..std::mem::take(&mut self.task)
+        };
+        self.save(None).await
+    }
+
+    async fn enter(&mut self, stage: Stage, message: impl Into<Option<String>>) -> Result<(), Error> {
+        self.task.stage = stage;
+        self.save(message.into()).await
+    }
+
+    async fn save(&mut self, message: Option<String>) -> Result<(), Error> {
+        self.record(message, false).await
+    }
+
+    async fn record(&mut self, message: Option<String>, served: bool) -> Result<(), Error> {
+        self.task.millis += std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_millis() as u64;
+        let (run, task) = (self.owner.run.id.clone(), self.task.clone());
+        self.owner.hub.call(RecordTask { run, task, served, message: message.clone() }).await?;
+        if let Some(message) = message {
+            self.owner.report(Progress::Step(&self.task, &message));
+        }
+        Ok(())
+    }
+
+    fn label(&self) -> String {
+        naming::label(&self.owner.run, &self.task)
+    }
+
+    fn log_dir(&self) -> PathBuf {
+        logs::task_dir(&self.owner.line.home, &self.owner.run.id, self.task.index)
+    }
+
+    fn env(&self) -> Vec<(String, String)> {
+        let variables = [
+            ("PARTYLINE_TASK_INDEX", self.task.index.to_string()),
+            ("PARTYLINE_RUN", self.owner.run.id.clone()),
+        ];
+        variables.map(|(name, value)| (name.to_owned(), value)).into()
+    }
+}
+
+/// A field that an earlier stage has filled in.
+fn recorded(field: &Option<String>) -> Result<String, Error> {
+    field.clone().ok_or_else(|| {
+        Error::refused("The task has no branch or commit yet", "Build it with `ptln runs retry`")
+    })
+}

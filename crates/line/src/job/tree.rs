@@ -1,0 +1,244 @@
+//! The task's branch and worktree, from fork to removal.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use ptln_git::{Head, Worktree, short};
+use ptln_vocabulary::{GateCode, Stage, TaskStatus};
+
+use super::{Job, Step, recorded};
+use crate::footing::Footing;
+use crate::workspace::{Role, Workspace};
+use crate::{Error, naming};
+
+impl<'a> Job<'a> {
+    pub(super) async fn prepare(&mut self) -> Step {
+        let (owner, spec) = (self.owner, &self.owner.run.spec);
+        if self.task.branch.is_none() {
+            let footing = owner.fresh_footing().await?;
+            let existing = match spec.chain.as_ref().or(spec.name.as_ref()) {
+                Some(branch) => owner.repo.existing_branch(branch).await?,
+                None => None,
+            };
+            self.task.branch_existed = spec.name.is_some() && existing.is_some();
+            self.task.branch =
+                Some(spec.name.clone().unwrap_or_else(|| naming::branch(&owner.run, &self.task)));
+            self.task.base = Some(existing.unwrap_or_else(|| footing.commit.clone()));
+            self.task.rules_commit = Some(footing.commit.clone());
+        }
+        self.worktree().await?;
+        self.task.stage = Stage::Build;
+        Ok(())
+    }
+
+    /// The task's worktree, made afresh from its branch if it has gone.
+    pub(super) async fn worktree(&mut self) -> Result<Worktree<'a>, Error> {
+        let (repo, branch) = (&self.owner.repo, recorded(&self.task.branch)?);
+        let path = match self.task.worktree.clone() {
+            Some(path) => match self.existing_worktree().await? {
+                Some(tree) => return Ok(tree),
+                None => path,
+            },
+            None => {
+                let path = self.owner.yard.free_path(&branch);
+                self.task.worktree = Some(path.clone());
+                let start = short(self.task.commit.as_ref().or(self.task.base.as_ref()).map_or("", |id| id));
+                self.save(Some(format!("making a worktree at {start}"))).await?;
+                path
+            }
+        };
+        let snapshot = self.task.commit.as_ref().filter(|_| self.owner.run.spec.no_commit);
+        if repo.branch_tip(&branch).await?.is_none() {
+            let tip = self.task.commit.as_ref().filter(|_| snapshot.is_none()).or(self.task.base.as_ref());
+            repo.move_branch(&branch, None, tip.map(String::as_str)).await?;
+        }
+        let tree = repo.add_worktree(&path, Head::Branch(&branch)).await?;
+        if let Some(snapshot) = snapshot {
+            tree.restore(snapshot).await?;
+        }
+        Ok(tree)
+    }
+
+    async fn existing_worktree(&self) -> Result<Option<Worktree<'a>>, Error> {
+        let Some(path) = &self.task.worktree else { return Ok(None) };
+        let tree = self.owner.repo.find_worktree(path).await?;
+        if tree.is_some() {
+            ptln_engines::recover(path, &self.scratch(Role::Builder))?;
+        }
+        Ok(tree)
+    }
+
+    /// A new checkout of `commit`, which nothing that the builder left behind can reach.
+    pub(super) async fn gate_checkout(&self, commit: &str) -> Result<Worktree<'a>, Error> {
+        self.remove_gate_checkout().await?;
+        Ok(self.owner.repo.add_worktree(&self.gate_path(), Head::Detached(commit)).await?)
+    }
+
+    /// It holds nobody's work, so nothing is rescued.
+    pub(super) async fn remove_gate_checkout(&self) -> Result<(), Error> {
+        let Some(tree) = self.owner.repo.find_worktree(&self.gate_path()).await? else { return Ok(()) };
+        ptln_engines::recover(tree.path(), &self.scratch(Role::Gate))?;
+        self.workspace(&tree, &*self.footing().await?, Role::Gate).recover().await?;
+        Ok(tree.delete().await?)
+    }
+
+    fn gate_path(&self) -> PathBuf {
+        self.owner.yard.path(&format!("gate-{}", self.label()))
+    }
+
+    pub(super) fn scratch(&self, role: Role) -> PathBuf {
+        self.log_dir().join(format!("{}-engine", role.name()))
+    }
+
+    pub(super) async fn footing(&self) -> Result<Rc<Footing>, Error> {
+        self.owner.footing_at(&recorded(&self.task.rules_commit)?).await
+    }
+
+    pub(super) fn workspace<'w>(
+        &self,
+        tree: &'w Worktree<'w>,
+        footing: &'w Footing,
+        role: Role,
+    ) -> Workspace<'w>
+    where
+        'a: 'w,
+    {
+        Workspace {
+            tree,
+            footing,
+            home: &self.owner.line.home,
+            launcher: &self.owner.launcher,
+            checkout: self.owner.repo.checkout(),
+            log_dir: self.log_dir(),
+            role,
+            env: self.env(),
+            timeout: self.owner.options().timeout(),
+        }
+    }
+
+    /// For a task whose owner died: every process that could hold these has been ended.
+    pub(super) async fn clear_stale_locks(&self) -> Result<(), Error> {
+        match (self.existing_worktree().await?, &self.task.branch) {
+            (Some(tree), Some(branch)) => Ok(tree.clear_stale_locks(branch)?),
+            _ => Ok(()),
+        }
+    }
+
+    /// Clears away what an ended task no longer needs. A held task keeps everything.
+    pub(super) async fn tidy(&mut self) -> Result<(), Error> {
+        self.remove_gate_checkout().await?;
+        match self.task.status {
+            TaskStatus::Done if self.owner.run.spec.no_commit => {}
+            TaskStatus::Done if self.owner.run.spec.chain.is_some() && !self.is_on_chain() => {
+                if let Err(error) = self.extend_chain().await {
+                    if self.owner.is_stopping() {
+                        return Err(error);
+                    }
+                    (self.task.status, self.task.accepted) = (TaskStatus::Blocked, None);
+                    (self.task.code, self.task.detail) =
+                        (Some(GateCode::GateUnjudgeable), Some(error.to_string()));
+                }
+            }
+            TaskStatus::Done => self.remove_worktree().await?,
+            TaskStatus::Failed if self.task.branch.is_some() && !self.has_work().await? => {
+                self.unfork().await?
+            }
+            _ => {}
+        }
+        self.enter(Stage::Ended, None).await
+    }
+
+    async fn has_work(&self) -> Result<bool, Error> {
+        let Some(tree) = self.existing_worktree().await? else { return Ok(self.task.commit.is_some()) };
+        let work = self.workspace(&tree, &*self.footing().await?, Role::Builder).work().await?;
+        Ok(!work.is_clean() || Some(work.head) != self.task.base)
+    }
+
+    pub(super) fn is_on_chain(&self) -> bool {
+        self.task.branch.is_some() && self.task.branch == self.owner.run.spec.chain
+    }
+
+    /// Moves the chain's branch to the task's commit, which then needs no branch of its own.
+    async fn extend_chain(&mut self) -> Result<(), Error> {
+        let (repo, chain) = (&self.owner.repo, recorded(&self.owner.run.spec.chain)?);
+        let (own, commit) = (recorded(&self.task.branch)?, recorded(&self.task.commit)?);
+        let tip = repo.branch_tip(&chain).await?;
+        if tip.as_ref() != Some(&commit) {
+            if let Some(path) = repo.checkout_of(&chain).await? {
+                let message =
+                    format!("{chain} is checked out in {}; switch away, then regate", path.display());
+                return Err(Error::refused(message, ""));
+            }
+            if !repo.is_ancestor(tip.as_ref().unwrap_or(&recorded(&self.task.base)?), &commit).await? {
+                return Err(Error::refused(
+                    format!("{chain} has moved; rebase this task onto it, then regate"),
+                    "",
+                ));
+            }
+            repo.move_branch(&chain, tip.as_deref(), Some(&commit)).await?;
+        }
+        self.remove_worktree().await?;
+        if repo.branch_tip(&own).await?.as_ref() == Some(&commit) && repo.checkout_of(&own).await?.is_none() {
+            repo.move_branch(&own, Some(&commit), None).await?;
+        }
+        (self.task.branch, self.task.branch_existed) =
+            (Some(chain), self.task.base != self.task.rules_commit);
+        Ok(())
+    }
+
+    /// Removes the worktree, once whatever the branch lacks of it has a ref.
+    pub(super) async fn remove_worktree(&mut self) -> Result<(), Error> {
+        if let Some(tree) = self.existing_worktree().await? {
+            let footing = self.footing().await?;
+            let workspace = self.workspace(&tree, &footing, Role::Builder);
+            workspace.recover().await?;
+            let (work, base) = (workspace.work().await?, recorded(&self.task.base)?);
+            let kept = match &work.branch {
+                Some(_) => work.head.clone(),
+                None => base.clone(),
+            };
+            let refs = tree.rescue(&work, &base, &kept, &self.label()).await?;
+            self.note_rescued(refs).await?;
+            tree.delete().await?;
+        }
+        self.task.worktree = None;
+        Ok(())
+    }
+
+    /// Takes back the worktree and the branch, so that the task could start over.
+    pub(super) async fn unfork(&mut self) -> Result<(), Error> {
+        self.remove_worktree().await?;
+        let Some(branch) = self.task.branch.clone() else { return Ok(()) };
+        let repo = &self.owner.repo;
+        if let Some(tip) = repo.branch_tip(&branch).await? {
+            let back_to = self.task.base.clone().filter(|_| self.task.branch_existed);
+            let shared = self.task.branch_existed || self.is_on_chain();
+            let ours = !shared || Some(&tip) == self.task.commit.as_ref();
+            if !ours || repo.checkout_of(&branch).await?.is_some() {
+                if back_to != Some(tip) {
+                    self.save(Some(format!("{branch} is left as it is, being checked out or built upon")))
+                        .await?;
+                }
+            } else {
+                if Some(&tip) != self.task.base.as_ref() {
+                    self.note_rescued(vec![repo.rescue_commit(&self.label(), &tip).await?]).await?;
+                }
+                repo.move_branch(&branch, Some(&tip), back_to.as_deref()).await?;
+            }
+        }
+        let task = &mut self.task;
+        (task.branch, task.base, task.commit, task.change) = (None, None, None, None);
+        (task.session, task.feedback, task.accepted) = (None, None, None);
+        Ok(())
+    }
+
+    pub(super) async fn note_rescued(&mut self, refs: Vec<String>) -> Result<(), Error> {
+        for name in refs {
+            if !self.task.rescued.contains(&name) {
+                self.task.rescued.push(name.clone());
+                self.save(Some(format!("kept as {name}"))).await?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! One turn of an agent on the task's behalf: its logs, its spending and its session.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use ptln_engines::{Agent, Event, Fault, Turn};
+use ptln_process::CappedLog;
+use ptln_vocabulary::{AgentRecord, PauseReason, Posture, text};
+use tokio::sync::mpsc;
+
+use super::{Job, Step};
+use crate::crew::engine_of;
+use crate::owner::Interruption;
+use crate::workspace::Role;
+use crate::{Error, Progress, logs};
+
+/// Events that may wait for us before the engine has to.
+const BACKLOG: usize = 16;
+
+pub(super) struct Sitting<'s> {
+    pub(super) role: Role,
+    pub(super) agent: &'s Agent,
+    pub(super) prompt: &'s str,
+    pub(super) dir: &'s Path,
+    pub(super) env: &'s [(String, String)],
+    pub(super) timeout: Duration,
+    pub(super) doing: String,
+}
+
+impl Job<'_> {
+    pub(super) async fn take_turn(
+        &mut self,
+        sitting: Sitting<'_>,
+    ) -> Step<(AgentRecord, Result<String, Fault>)> {
+        let Sitting { role, agent, prompt, dir, env, timeout, doing } = sitting;
+        let (owner, crew, options) = (self.owner, self.owner.crew()?, self.owner.options());
+        let engine = engine_of(agent);
+        let mut launcher = owner.launcher.clone();
+        if engine.is_some() {
+            owner.check_budget()?;
+            launcher = launcher.cancelled_by(owner.end_turns.clone());
+        }
+        let mut by = crew.record(agent, &owner.launcher).await;
+        let building = role == Role::Builder;
+        if building {
+            self.task.builder = Some(by.clone());
+        }
+        self.save(Some(format!("{doing} with {by}"))).await?;
+
+        let (mut log, log_path) = logs::start(&self.log_dir(), if building { "build" } else { "review" })?;
+        let (scratch, session) = (self.scratch(role), self.task.session.clone().filter(|_| building));
+        let turn = Turn {
+            agent,
+            posture: if building { crew.posture } else { Posture::ReadOnly },
+            prompt,
+            dir,
+            scratch: &scratch,
+            raw_log: &log_path.with_extension(logs::RAW),
+            env,
+            resume: session.as_ref(),
+            timeout,
+            // A user's command may well be silent until it is done.
+            stall_timeout: engine.map(|_| options.stall_timeout()).or(options.stall_timeout),
+            max_cost_usd: owner.cost_left(),
+        };
+        let (sender, mut events) = mpsc::channel(BACKLOG);
+        let (usage_before, time_before, started) =
+            (self.task.usage, self.task.builder_millis, Instant::now());
+        let elapsed = || time_before + started.elapsed().as_millis() as u64;
+        let follow = async {
+            while let Some(event) = events.recv().await {
+                // Only working time counts: an engine that waits out an outage is doing none.
+                if building && matches!(event, Event::Text(_) | Event::Tool { .. }) {
+                    self.task.builder_millis = elapsed();
+                }
+                // A turn that cannot be accounted for must not go on spending.
+                self.absorb(event, role, &mut by, &mut log).await.inspect_err(|_| {
+                    owner.end_turns.cancel();
+                    events.close();
+                })?;
+            }
+            Ok::<_, Error>(())
+        };
+        let (outcome, followed) = tokio::join!(ptln_engines::run_turn(&launcher, turn, sender), follow);
+        followed?;
+        if building && matches!(outcome, Ok(_) | Err(Fault::TimedOut | Fault::Failed(_))) {
+            self.task.builder_millis = elapsed();
+        }
+
+        match (&outcome, engine) {
+            (Err(Fault::Cancelled), _) if owner.is_stopping() => return Err(Interruption::STOPPED),
+            (Err(Fault::Cancelled | Fault::CostLimit), _) => {
+                owner.check_budget()?;
+                return Err(Interruption::pause(PauseReason::Budget, "The budget is spent".to_owned()));
+            }
+            (Err(fault), _) => log.write(format!("\n! {fault}\n").as_bytes()),
+            (Ok(_), Some(engine)) => {
+                owner.providers.clear(engine);
+                let spent = self.task.usage.since(&usage_before);
+                if options.max_cost.is_some() && spent.tokens() > 0 && spent.cost_usd.unwrap_or(0.0) == 0.0 {
+                    owner.exhaust_budget(format!(
+                        "{by} reports no cost for its tokens, so --max-cost cannot be kept"
+                    ));
+                }
+            }
+            (Ok(_), None) => {}
+        }
+        Ok((by, outcome))
+    }
+
+    async fn absorb(
+        &mut self,
+        event: Event,
+        role: Role,
+        by: &mut AgentRecord,
+        log: &mut CappedLog,
+    ) -> Result<(), Error> {
+        let line = match event {
+            Event::Session(session) if role == Role::Builder => {
+                self.task.session = Some(session);
+                return self.save(None).await;
+            }
+            Event::Session(_) => return Ok(()),
+            Event::Model(model) => {
+                by.model = Some(model);
+                if role == Role::Builder {
+                    self.task.builder = Some(by.clone());
+                }
+                return Ok(());
+            }
+            Event::Usage(usage) => {
+                self.task.usage += usage;
+                self.owner.spend(usage);
+                return self.save(None).await;
+            }
+            Event::Text(text) => text,
+            Event::Tool { name, detail } => format!("> {name} {detail}\n"),
+            Event::ToolFailed { name, message } => format!("! {name}: {message}\n"),
+            Event::Notice(notice) => format!("! {notice}\n"),
+        };
+        log.write(line.as_bytes());
+        self.owner.report(Progress::Activity(self.task.index, text::tail(&line, 400)));
+        Ok(())
+    }
+
+    /// Whether `fault` pauses the engine, in which case the turn is to be tried again.
+    pub(super) fn is_engines_fault(&self, agent: &Agent, fault: &Fault) -> bool {
+        engine_of(agent).is_some_and(|engine| self.owner.providers.block(engine, fault))
+    }
+}

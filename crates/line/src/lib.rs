@@ -1,0 +1,103 @@
+//! Takes tasks through build, gate and repair, and owns the runs that do so.
+//!
+//! [`Line`] is what a front end calls. It prints nothing: it returns values and reports [`Progress`].
+
+mod control;
+mod crew;
+mod doctor;
+mod dry_run;
+mod error;
+mod footing;
+mod job;
+mod lock;
+pub mod logs;
+mod naming;
+mod owner;
+mod prompt;
+mod start;
+pub mod worklist;
+mod workspace;
+mod worktrees;
+
+pub use control::{RunView, Target};
+pub use doctor::{Diagnosis, Health};
+pub use error::Error;
+use ptln_config::{Home, Settings};
+pub use ptln_hub::RunFilter;
+use ptln_hub::{Actor, Hub};
+use ptln_process::CancellationToken;
+use ptln_vocabulary::{Run, Task, Usage};
+pub use start::{Order, Pending};
+pub use worktrees::WorktreeView;
+
+/// The line on this machine, as the process that opened it may use it.
+pub struct Line {
+    home: Home,
+    hub: Hub,
+}
+
+impl Line {
+    pub async fn open(home: Home) -> Result<Self, Error> {
+        Ok(Self { hub: Hub::open(&home.database(), actor(&home)).await?, home })
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    fn settings(&self) -> Result<Settings, Error> {
+        Ok(self.home.settings().load()?)
+    }
+}
+
+/// Who this process acts as. Whatever a run started is an agent, however it got to run `ptln`.
+pub fn actor(home: &Home) -> Actor {
+    if ptln_process::is_guarded_within(home.root()) {
+        return Actor::Agent;
+    }
+    Actor::Person(
+        std::env::var("USER").or_else(|_| std::env::var("LOGNAME")).unwrap_or_else(|_| "you".to_owned()),
+    )
+}
+
+/// What a front end shows while it waits. The text in it is not yet safe to print.
+#[derive(Clone, Copy, Debug)]
+pub enum Progress<'a> {
+    /// This process has become the run's owner.
+    Owning(&'a Run),
+    /// Something about the run as a whole.
+    Notice(&'a str),
+    /// A task has reached a new step.
+    Step(&'a Task, &'a str),
+    /// What a task's agent is doing now.
+    Activity(u32, &'a str),
+    /// A task is no longer being worked on, whether or not it has ended.
+    Left(&'a Task),
+    Spent(Usage),
+}
+
+pub trait Watcher {
+    fn see(&self, progress: Progress<'_>);
+}
+
+impl Watcher for () {
+    fn see(&self, _: Progress<'_>) {}
+}
+
+/// A front end's two ties to work in hand.
+#[derive(Clone, Copy)]
+pub struct Observer<'a> {
+    pub watcher: &'a dyn Watcher,
+    /// Stops the work, leaving it ready to resume.
+    pub stop: &'a CancellationToken,
+}
+
+impl Observer<'_> {
+    pub fn silenced(self) -> Self {
+        Self { watcher: &(), ..self }
+    }
+
+    fn notice(self, notice: &str) {
+        self.watcher.see(Progress::Notice(notice));
+    }
+}

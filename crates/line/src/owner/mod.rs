@@ -1,0 +1,271 @@
+//! The process that holds a run's lock, and what its tasks share.
+
+mod providers;
+mod schedule;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use providers::Providers;
+use ptln_git::Repo;
+use ptln_hub::{BeginRun, EndRun, GetRun, Halt, Hub, NoteRun};
+use ptln_process::{CancellationToken, Launcher};
+use ptln_vocabulary::{GateCode, Pause, PauseReason, Run, RunOptions, RunRequest, RunStatus, Usage};
+pub(crate) use schedule::Scope;
+use tokio::sync::{Mutex, watch};
+
+use crate::crew::Crew;
+use crate::footing::Footing;
+use crate::lock::RunLock;
+use crate::naming::Yard;
+use crate::{Error, Line, Observer, Progress, Watcher};
+
+/// Tasks that start within this time of each other share one fetch.
+const BASE_FRESHNESS: Duration = Duration::from_secs(60);
+
+/// Why work on a task cannot go on just now.
+#[derive(Debug)]
+pub(crate) enum Interruption {
+    /// The run is stopping or pausing, and the task stays ready to resume.
+    Halt(Halt, Option<GateCode>),
+    Error(Error),
+}
+
+impl Interruption {
+    pub(crate) const STOPPED: Self = Self::Halt(Halt::Stopped, None);
+
+    pub(crate) fn pause(reason: PauseReason, message: String) -> Self {
+        Self::Halt(Halt::Paused(Pause { reason, message, until: None }), None)
+    }
+}
+
+impl<E: Into<Error>> From<E> for Interruption {
+    fn from(error: E) -> Self {
+        Self::Error(error.into())
+    }
+}
+
+pub(crate) struct Owner<'a> {
+    pub(crate) line: &'a Line,
+    pub(crate) hub: Hub,
+    /// The run as it was when this process took it.
+    pub(crate) run: Run,
+    pub(crate) repo: Repo,
+    pub(crate) yard: Yard,
+    pub(crate) launcher: Launcher,
+    /// Fires when the run stops or its budget is gone.
+    pub(crate) end_turns: CancellationToken,
+    pub(crate) providers: Providers,
+    watcher: &'a dyn Watcher,
+    /// The run as other processes have since changed it.
+    latest: watch::Sender<Run>,
+    crew: OnceCell<Crew>,
+    footing: Mutex<Option<(Rc<Footing>, Instant)>>,
+    spent: Cell<Usage>,
+    /// Why spending can no longer be measured against the budget.
+    unmetered: OnceCell<String>,
+    halt: RefCell<Option<Halt>>,
+    last_notice: RefCell<String>,
+}
+
+impl Line {
+    /// Works on the run until nothing in `scope` can move. False means that another process owns it.
+    pub(crate) async fn own(
+        &self,
+        run_id: &str,
+        scope: Scope,
+        footing: Option<Footing>,
+        observer: Observer<'_>,
+    ) -> Result<bool, Error> {
+        let hub = self.hub.as_owner()?;
+        let run_dir = self.home.run_dir(run_id);
+        let Some(_lock) = RunLock::take(&run_dir).await? else { return Ok(false) };
+        let run = hub.call(GetRun { run: run_id.to_owned() }).await?;
+        if run.owned {
+            let scope = run_dir.clone();
+            tokio::task::spawn_blocking(move || ptln_process::end_strays(&scope))
+                .await
+                .map_err(std::io::Error::other)?;
+        }
+
+        let stop = observer.stop.child_token();
+        let launcher = Launcher::guarded(&run_dir).cancelled_by(stop.clone());
+        let repo = open_repo(&run, launcher.clone()).await;
+        // Ending the record of a dead run needs no repository.
+        if repo.is_err() && run.request == Some(RunRequest::Stop) {
+            hub.call(EndRun { run: run.id, halt: Some(Halt::Stopped) }).await?;
+            return Ok(true);
+        }
+        let owner = Owner {
+            line: self,
+            hub,
+            repo: repo?,
+            yard: Yard::new(&self.home, &run.spec.repo, &run.options)?,
+            launcher,
+            end_turns: stop.child_token(),
+            providers: Providers::default(),
+            watcher: observer.watcher,
+            latest: watch::Sender::new(run.clone()),
+            crew: OnceCell::new(),
+            footing: Mutex::new(footing.map(|footing| (Rc::new(footing), Instant::now()))),
+            spent: Cell::new(run.usage),
+            unmetered: OnceCell::new(),
+            halt: RefCell::default(),
+            last_notice: RefCell::default(),
+            run,
+        };
+        owner.hub.call(BeginRun { run: run_id.to_owned() }).await?;
+        owner.report(Progress::Owning(&owner.run));
+        owner.work_through(&scope).await?;
+
+        let stopped = stop.is_cancelled().then_some(Halt::Stopped);
+        let earlier = earlier_halt(&owner.run).filter(|_| !matches!(scope, Scope::Worklist { .. }));
+        owner
+            .hub
+            .call(EndRun { run: run_id.to_owned(), halt: stopped.or(owner.halt.take()).or(earlier) })
+            .await?;
+        Ok(true)
+    }
+}
+
+/// The checkout that the run began in or, if that has gone, the repository's main one.
+pub(crate) async fn open_repo(run: &Run, launcher: Launcher) -> Result<Repo, Error> {
+    let Some(dir) = [&run.spec.checkout, &run.spec.repo].into_iter().find(|dir| dir.exists()) else {
+        let message =
+            format!("The repository of run {} is no longer at {}", run.short_id(), run.spec.repo.display());
+        return Err(Error::CannotResume { message, hint: "Move it back, or start a new run".to_owned() });
+    };
+    Ok(Repo::discover(launcher, dir).await?)
+}
+
+/// Seeing to one task does not change why the others are unfinished.
+fn earlier_halt(run: &Run) -> Option<Halt> {
+    match &run.pause {
+        _ if run.owned || run.status == RunStatus::Killed => Some(Halt::Stopped),
+        pause => pause.clone().filter(|pause| pause.reason != PauseReason::Quarantine).map(Halt::Paused),
+    }
+}
+
+impl Owner<'_> {
+    pub(crate) fn report(&self, progress: Progress<'_>) {
+        self.watcher.see(progress);
+    }
+
+    /// Tells watchers about the run, and whether it is waiting. A repeat is left unsaid.
+    pub(crate) async fn note(&self, pause: Option<Pause>, message: String) -> Result<(), Error> {
+        if self.last_notice.replace(message.clone()) != message {
+            self.report(Progress::Notice(&message));
+            self.hub.call(NoteRun { run: self.run.id.clone(), pause, message }).await?;
+        }
+        Ok(())
+    }
+
+    /// The options as they stand, since a person can raise a limit while the run is live.
+    pub(crate) fn options(&self) -> RunOptions {
+        self.latest.borrow().options.clone()
+    }
+
+    /// Found on first use, so that discarding a task needs no engine.
+    pub(crate) fn crew(&self) -> Result<&Crew, Interruption> {
+        if let Some(crew) = self.crew.get() {
+            return Ok(crew);
+        }
+        let crew = self.line.settings().and_then(|settings| Crew::assemble(&self.run.options, &settings));
+        let crew = crew.map_err(|error| {
+            Interruption::pause(PauseReason::Stall, format!("{error}. {}", error.hint().unwrap_or_default()))
+        })?;
+        Ok(self.crew.get_or_init(|| crew))
+    }
+
+    /// The base branch as it is now, for a task that is about to fork.
+    pub(crate) async fn fresh_footing(&self) -> Result<Rc<Footing>, Error> {
+        let mut cached = self.footing.lock().await;
+        if let Some((footing, _)) = cached.as_ref().filter(|(_, fetched)| fetched.elapsed() < BASE_FRESHNESS)
+        {
+            return Ok(footing.clone());
+        }
+        let base = self.repo.base(Some(&self.run.spec.base_branch)).await?;
+        if let Some(notice) = base.notice {
+            self.note(None, notice).await?;
+        }
+        let footing = Rc::new(Footing::load(&self.repo, &base.commit, &self.run.spec.checkout_files).await?);
+        *cached = Some((footing.clone(), Instant::now()));
+        Ok(footing)
+    }
+
+    /// The footing that a task forked from.
+    pub(crate) async fn footing_at(&self, commit: &str) -> Result<Rc<Footing>, Error> {
+        let cached = self.footing.try_lock().ok().and_then(|cached| Some(cached.as_ref()?.0.clone()));
+        match cached.filter(|footing| footing.commit == commit) {
+            Some(footing) => Ok(footing),
+            None => Ok(Rc::new(Footing::load(&self.repo, commit, &self.run.spec.checkout_files).await?)),
+        }
+    }
+
+    /// Counts spending, and ends every turn in flight once the budget is gone.
+    pub(crate) fn spend(&self, usage: Usage) {
+        let mut spent = self.spent.get();
+        spent += usage;
+        self.spent.set(spent);
+        self.report(Progress::Spent(spent));
+        if self.check_budget().is_err() {
+            self.end_turns.cancel();
+        }
+    }
+
+    /// A budget that cannot be measured counts as spent.
+    pub(crate) fn exhaust_budget(&self, reason: String) {
+        self.unmetered.get_or_init(|| reason);
+    }
+
+    pub(crate) fn cost_left(&self) -> Option<f64> {
+        Some(self.options().max_cost? - self.spent.get().cost_usd.unwrap_or(0.0))
+    }
+
+    pub(crate) fn check_budget(&self) -> Result<(), Interruption> {
+        let (options, spent) = (self.options(), self.spent.get());
+        let cost = spent.cost_usd.unwrap_or(0.0);
+        let message = match (options.max_tokens, options.max_cost) {
+            (Some(max), _) if spent.tokens() >= max => {
+                format!("The budget of {max} tokens is spent ({})", spent.tokens())
+            }
+            (_, Some(max)) if cost >= max => format!("The budget of ${max} is spent (${cost:.4})"),
+            _ => match self.unmetered.get() {
+                Some(reason) => reason.clone(),
+                None => return Ok(()),
+            },
+        };
+        Err(Interruption::pause(PauseReason::Budget, message))
+    }
+
+    pub(crate) fn check_disk(&self) -> Result<(), Interruption> {
+        let floor = self.options().min_free_disk();
+        let mut folders = [&*self.yard.dir, &self.run.spec.repo, self.line.home.root()].into_iter();
+        match folders.find_map(|dir| crate::doctor::shortage(dir, floor)) {
+            Some(message) => Err(Interruption::pause(PauseReason::Budget, message)),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.launcher.cancellation().is_cancelled()
+    }
+
+    /// Between steps: waits while a person has the run paused, and refuses to go on if it must not.
+    pub(crate) async fn checkpoint(&self) -> Result<(), Interruption> {
+        let mut latest = self.latest.subscribe();
+        if latest.borrow().request == Some(RunRequest::Pause) {
+            self.note(None, format!("Paused; `ptln runs resume {}` carries on", self.run.short_id())).await?;
+            let lifted = latest.wait_for(|run| run.request != Some(RunRequest::Pause));
+            self.launcher.cancellation().run_until_cancelled(lifted).await;
+            self.last_notice.take();
+        }
+        if self.is_stopping() { Err(Interruption::STOPPED) } else { self.check_disk() }
+    }
+
+    /// Lets no further task start. The first reason is the one reported.
+    pub(crate) fn halt(&self, halt: Halt) {
+        self.halt.borrow_mut().get_or_insert(halt);
+    }
+}

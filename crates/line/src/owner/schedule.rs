@@ -1,0 +1,157 @@
+//! Which task goes next.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use ptln_hub::{GetRun, ListTasks, TaskFilter};
+use ptln_vocabulary::{RunRequest, Task, TaskRequest, TaskStatus};
+
+use super::Owner;
+use crate::{Error, job};
+
+/// What an owner has been started for. Requests that people have made are seen to in any case.
+#[derive(Clone, Debug)]
+pub(crate) enum Scope {
+    /// Every unfinished task, or the first `max` of them.
+    Worklist {
+        max: Option<usize>,
+    },
+    Tasks(Vec<u32>),
+}
+
+/// What is waiting, shared between the scheduler and the watcher.
+#[derive(Default)]
+struct Waiting {
+    queue: BTreeSet<u32>,
+    requests: BTreeMap<u32, TaskRequest>,
+}
+
+impl Owner<'_> {
+    pub(super) async fn work_through(&self, scope: &Scope) -> Result<(), Error> {
+        let mut watch = self.hub.watch().await?;
+        let tasks = self.tasks(None).await?;
+        let unfinished = tasks
+            .iter()
+            .filter(|task| !task.has_ended() || matches!(task.request, Some(TaskRequest::Retry { .. })));
+        let queue = match scope {
+            Scope::Worklist { max } => {
+                unfinished.map(|task| task.index).take(max.unwrap_or(usize::MAX)).collect()
+            }
+            Scope::Tasks(indices) => indices
+                .iter()
+                .copied()
+                .filter(|&index| unfinished.clone().any(|task| task.index == index))
+                .collect(),
+        };
+        // A chain cannot go past a task that did not make it.
+        let broken_link =
+            |task: &&Task| task.has_ended() && task.status != TaskStatus::Done && !task.discarded;
+        let broken = tasks.iter().filter(broken_link).map(|task| task.index).collect();
+        drop(tasks);
+
+        let waiting = RefCell::new(Waiting { queue, ..Waiting::default() });
+        self.look_again(&waiting).await?;
+        let follow_others = async {
+            loop {
+                watch.changed().await?;
+                self.look_again(&waiting).await?;
+            }
+        };
+        // Siblings, so that neither is left unpolled while it holds the database connection.
+        tokio::select! {
+            result = self.schedule(&waiting, broken) => result,
+            result = follow_others => result,
+        }
+    }
+
+    async fn tasks(&self, requested: Option<bool>) -> Result<Vec<Task>, Error> {
+        let filter = TaskFilter { run: Some(self.run.id.clone()), requested, ..TaskFilter::default() };
+        Ok(self.hub.call(ListTasks { filter }).await?.into_iter().map(|(_, task)| task).collect())
+    }
+
+    async fn look_again(&self, waiting: &RefCell<Waiting>) -> Result<(), Error> {
+        let run = self.hub.call(GetRun { run: self.run.id.clone() }).await?;
+        if run.request == Some(RunRequest::Stop) {
+            self.launcher.cancellation().cancel();
+        }
+        let requests =
+            self.tasks(Some(true)).await?.into_iter().filter_map(|task| Some((task.index, task.request?)));
+        waiting.borrow_mut().requests = requests.collect();
+        self.latest.send_replace(run);
+        Ok(())
+    }
+
+    async fn schedule(&self, waiting: &RefCell<Waiting>, mut broken: BTreeSet<u32>) -> Result<(), Error> {
+        let mut changes = self.latest.subscribe();
+        let (mut jobs, mut busy) = (FuturesUnordered::new(), BTreeSet::new());
+        let (mut failures, mut fault) = (0, None);
+        loop {
+            let braked = self.options().halt_on_fail() > 0 && failures >= self.options().halt_on_fail();
+            let chain_ends_at = broken.first().copied().filter(|_| self.run.spec.chain.is_some());
+            let may_start = |index| !braked && chain_ends_at.is_none_or(|end| index <= end);
+            while let Some(index) = self.next(&mut waiting.borrow_mut(), &busy, may_start) {
+                busy.insert(index);
+                jobs.push(async move { (index, job::run(self, index).await) });
+            }
+            if jobs.is_empty() {
+                let left = waiting.borrow().queue.first().copied().filter(|&index| !may_start(index));
+                match (left, chain_ends_at) {
+                    (None, _) => {}
+                    (_, Some(end)) => self.note(None, format!("The chain stops at task {end}")).await?,
+                    (_, None) => {
+                        self.note(None, format!("Halted: {failures} failed in a row (--halt-on-fail)"))
+                            .await?
+                    }
+                }
+                return fault.map_or(Ok(()), Err);
+            }
+            let (index, result) = tokio::select! {
+                Some(finished) = jobs.next() => finished,
+                _ = changes.changed() => continue,
+            };
+            busy.remove(&index);
+            match result {
+                Ok(task) if task.discarded => drop(broken.remove(&index)),
+                Ok(task) if task.has_ended() => {
+                    failures = if task.status == TaskStatus::Failed { failures + 1 } else { 0 };
+                    if task.status == TaskStatus::Done {
+                        broken.remove(&index)
+                    } else {
+                        broken.insert(index)
+                    };
+                }
+                Ok(_) => {}
+                // Nothing can be recorded, so nothing more may be done.
+                Err(error) => {
+                    self.launcher.cancellation().cancel();
+                    fault.get_or_insert(error);
+                }
+            }
+        }
+    }
+
+    /// Housekeeping needs no worker, and a person's retry goes before the rest of the worklist.
+    fn next(
+        &self,
+        waiting: &mut Waiting,
+        busy: &BTreeSet<u32>,
+        may_start: impl Fn(u32) -> bool,
+    ) -> Option<u32> {
+        if self.is_stopping() || busy.len() >= 2 * ptln_vocabulary::RunOptions::MAX_WORKERS {
+            return None;
+        }
+        let has_worker = busy.len() < self.options().workers() && self.halt.borrow().is_none();
+        let needs_worker =
+            |request: &TaskRequest| matches!(request, TaskRequest::Retry { .. } | TaskRequest::Regate);
+        let mut requests = waiting.requests.iter().filter(|(index, _)| !busy.contains(index));
+        let requested =
+            requests.find(|(_, request)| has_worker || !needs_worker(request)).map(|(&index, _)| index);
+        let queued = || waiting.queue.iter().copied().find(|index| !busy.contains(index));
+        let index = requested.or_else(|| queued().filter(|&index| has_worker && may_start(index)))?;
+        waiting.requests.remove(&index);
+        waiting.queue.remove(&index);
+        Some(index)
+    }
+}

@@ -1,0 +1,272 @@
+//! Filing a run, finding one to carry on, and setting either going.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use ptln_git::Repo;
+use ptln_hub::{CreateRun, ListRuns, RequestTask, ResumeRun, ReviseWorklist, RunFilter};
+use ptln_process::Launcher;
+use ptln_vocabulary::{PauseReason, Run, RunKind, RunOptions, RunSpec, RunStatus, TaskRequest, TaskStatus};
+
+use crate::doctor::{Examination, Ready};
+use crate::footing::Footing;
+use crate::owner::{Scope, open_repo};
+use crate::{Error, Line, Observer, lock, worklist};
+
+/// What a person has asked to be built.
+#[derive(Clone, Debug)]
+pub struct Order {
+    pub kind: RunKind,
+    /// Anywhere inside the repository.
+    pub dir: PathBuf,
+    pub source: String,
+    pub title: String,
+    pub tasks: Vec<String>,
+    pub base: Option<String>,
+    pub chain: Option<String>,
+    pub name: Option<String>,
+    pub no_commit: bool,
+    pub globals: Option<String>,
+    /// Only what the person gave, to go over their settings.
+    pub options: RunOptions,
+}
+
+/// A run that is ready for an owner.
+pub struct Pending {
+    pub run: String,
+    footing: Option<Footing>,
+}
+
+impl Pending {
+    pub fn new(run: String) -> Self {
+        Self { run, footing: None }
+    }
+}
+
+impl Line {
+    /// Files a new run, if nothing would stop it. With `restart`, the worklist's last run is discarded first.
+    pub async fn file(&self, order: Order, restart: bool, observer: Observer<'_>) -> Result<Pending, Error> {
+        self.hub.actor().require_person()?;
+        worklist::validate(&order.tasks)?;
+        let mut exam = Examination::default();
+        let Some(ready) =
+            exam.all(&self.home, &order.dir, order.base.as_deref(), order.options.clone()).await
+        else {
+            return Err(exam.error.expect("an examination is only unready for a reason"));
+        };
+        exam.warnings().for_each(|warning| observer.notice(warning));
+        order.check_branches(&ready).await?;
+
+        match self.latest_run(&ready.repo, &order).await? {
+            Some(last) if restart => self.discard_run(&last, observer).await?,
+            Some(last) if last.tally.unfinished > 0 => {
+                let notice = format!(
+                    "Starting anew, though run {} of this is unfinished (`ptln runs resume`)",
+                    last.short_id()
+                );
+                observer.notice(&notice);
+            }
+            _ => {}
+        }
+        let Order { kind, source, title, tasks, chain, name, no_commit, globals, .. } = order;
+        let Ready { repo, mut options, base_branch, checkout_files, footing } = ready;
+        options.workers.take_if(|_| chain.is_some());
+        let (repo, checkout) = (repo.identity().to_owned(), repo.checkout().to_owned());
+        let spec = RunSpec {
+            kind,
+            repo,
+            checkout,
+            source,
+            title,
+            base_branch,
+            chain,
+            name,
+            no_commit,
+            globals,
+            checkout_files,
+        };
+        let id = uuid::Uuid::new_v4().to_string();
+        self.hub.call(CreateRun { id: id.clone(), spec, options, tasks }).await?;
+        Ok(Pending { run: id, footing: Some(footing) })
+    }
+
+    /// Readies the latest run of `order`'s worklist to carry on, with the worklist as it is now.
+    pub async fn reopen(&self, order: Order, observer: Observer<'_>) -> Result<Pending, Error> {
+        worklist::validate(&order.tasks)?;
+        let repo = Repo::discover(Launcher::direct(), &order.dir).await?;
+        let Some(run) = self.latest_run(&repo, &order).await? else {
+            let message = format!("There is no run of {} in this repository to resume", order.title);
+            return Err(Error::CannotResume { message, hint: "Leave out --resume to start one".to_owned() });
+        };
+        self.require_no_owner(&run)?;
+        let spec = &run.spec;
+        let differs =
+            |given: &Option<String>, fixed: Option<&String>| given.is_some() && given.as_ref() != fixed;
+        let other_base = order
+            .base
+            .as_ref()
+            .is_some_and(|base| !format!("/{base}").ends_with(&format!("/{}", spec.base_branch)));
+        if other_base
+            || differs(&order.chain, spec.chain.as_ref())
+            || differs(&order.globals, spec.globals.as_ref())
+            || order.no_commit > spec.no_commit
+        {
+            let message = "--base, --branch, --globals-file and --no-commit cannot change during a run";
+            return Err(Error::refused(message, "Leave them out, or use --restart"));
+        }
+        self.resume(&run, order.options, None, observer).await?;
+        if let Some(change) =
+            self.hub.call(ReviseWorklist { run: run.id.clone(), tasks: order.tasks }).await?
+        {
+            observer.notice(&change);
+        }
+        Ok(Pending::new(run.id))
+    }
+
+    /// Lifts a pause or stop, with `flags` over the run's options. `None` means that a live owner carries on.
+    pub async fn resume(
+        &self,
+        run: &Run,
+        flags: RunOptions,
+        max: Option<usize>,
+        observer: Observer<'_>,
+    ) -> Result<Option<Pending>, Error> {
+        self.hub.actor().require_person()?;
+        let live = self.is_live(run);
+        let beyond_limits = RunOptions { max_tokens: None, max_cost: None, max_wait: None, ..flags.clone() };
+        if live && (max.is_some() || beyond_limits != RunOptions::default()) {
+            let message = "Only --max-tokens, --max-cost and --max-wait can change while the run is live";
+            return Err(Error::refused(message, format!("Run `ptln runs stop {}` first", run.short_id())));
+        }
+        let mut options = flags.over(run.options.clone());
+        options.workers.take_if(|_| run.spec.chain.is_some());
+        let mut exam = Examination::default();
+        exam.crew(&options, &self.settings()?).await;
+        exam.warnings().for_each(|warning| observer.notice(warning));
+        exam.error.map_or(Ok(()), Err)?;
+        open_repo(run, Launcher::direct()).await?;
+        self.hub.call(ResumeRun { run: run.id.clone(), options }).await?;
+
+        // A run that was cut short only carries on. One that ran its course has its failures tried again.
+        let held_up = run.pause.as_ref().is_some_and(|pause| pause.reason != PauseReason::Quarantine);
+        if !run.owned && !held_up && run.status != RunStatus::Killed {
+            for task in self.tasks(run).await? {
+                if task.status == TaskStatus::Failed
+                    && task.has_ended()
+                    && !task.discarded
+                    && task.request.is_none()
+                {
+                    let request = TaskRequest::Retry { note: None };
+                    self.hub.call(RequestTask { run: run.id.clone(), index: task.index, request }).await?;
+                }
+            }
+        }
+        Ok((!live).then(|| Pending::new(run.id.clone())))
+    }
+
+    /// Owns the run until it has finished, or has done `max` tasks, or cannot go on.
+    pub async fn work(
+        &self,
+        pending: Pending,
+        max: Option<usize>,
+        observer: Observer<'_>,
+    ) -> Result<(), Error> {
+        if !self.own(&pending.run, Scope::Worklist { max }, pending.footing, observer).await? {
+            return Err(already_owned(&self.run(&pending.run).await?));
+        }
+        Ok(())
+    }
+
+    /// Starts this executable with `args`, which must make it own the run, and waits until it does.
+    pub async fn detach(&self, run_id: &str, args: &[&str]) -> Result<(), Error> {
+        let run_dir = self.home.run_dir(run_id);
+        fs_err::create_dir_all(&run_dir)?;
+        let (log, filed) = (run_dir.join("owner.txt"), self.run(run_id).await?.updated);
+        let mut owner = ptln_process::detach_self(args, &log)?;
+        loop {
+            let exited = owner.try_wait()?.is_some();
+            if self.run(run_id).await?.updated != filed {
+                return Ok(());
+            }
+            if exited {
+                return Err(Error::refused(
+                    "The run could not be started in the background",
+                    format!("See {}", log.display()),
+                ));
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+
+    async fn latest_run(&self, repo: &Repo, order: &Order) -> Result<Option<Run>, Error> {
+        let (repo, source) = (Some(repo.identity().to_owned()), Some(order.source.clone()));
+        Ok(self
+            .hub
+            .call(ListRuns { filter: RunFilter { repo, source, limit: Some(1), ..RunFilter::default() } })
+            .await?
+            .pop())
+    }
+
+    /// Last task first, so that a chain's branch is wound back step by step. Accepted work stays.
+    async fn discard_run(&self, run: &Run, observer: Observer<'_>) -> Result<(), Error> {
+        self.require_no_owner(run)?;
+        let tasks = self.tasks(run).await?;
+        let doomed = tasks
+            .iter()
+            .rev()
+            .filter(|task| task.accepted.is_none() && !task.discarded)
+            .map(|task| task.index);
+        let (doomed, quiet) = (doomed.collect::<Vec<_>>(), observer.silenced());
+        for batch in doomed.chunks(if run.spec.chain.is_some() { 1 } else { usize::MAX }) {
+            self.request(run, batch, TaskRequest::Discard, quiet).await?;
+        }
+        let notice =
+            format!("Discarded run {0}; its work is under refs/partyline/rescue/{0}-*", run.short_id());
+        observer.notice(&notice);
+        Ok(())
+    }
+
+    pub(crate) fn is_live(&self, run: &Run) -> bool {
+        lock::is_held(&self.home.run_dir(&run.id))
+    }
+
+    fn require_no_owner(&self, run: &Run) -> Result<(), Error> {
+        if self.is_live(run) { Err(already_owned(run)) } else { Ok(()) }
+    }
+}
+
+fn already_owned(run: &Run) -> Error {
+    let id = run.short_id();
+    let hint = format!("Watch it with `ptln runs logs {id} --follow`, or end it with `ptln runs stop {id}`");
+    Error::CannotResume { message: format!("Run {id} is still being worked on by another process"), hint }
+}
+
+impl Order {
+    /// Refuses a branch that the run could not move without harm.
+    pub(crate) async fn check_branches(&self, ready: &Ready) -> Result<(), Error> {
+        let Some(branch) = self.chain.as_ref().or(self.name.as_ref()) else { return Ok(()) };
+        if !ready.repo.is_valid_branch_name(branch).await? {
+            return Err(Error::refused(
+                format!("`{branch}` cannot be a branch's name"),
+                "Use letters, digits, - and /",
+            ));
+        }
+        if *branch == ready.base_branch {
+            return Err(Error::refused(format!("`{branch}` is the base branch"), "Choose another name"));
+        }
+        if let Some(path) = ready.repo.checkout_of(branch).await? {
+            let message = format!("`{branch}` is checked out in {}", path.display());
+            return Err(Error::refused(
+                message,
+                "Choose another name, or switch that checkout to another branch",
+            ));
+        }
+        if self.chain.is_some() && self.options.workers() > 1 {
+            return Err(Error::refused(
+                "A chain builds one task at a time",
+                "Leave out --workers or --branch",
+            ));
+        }
+        Ok(())
+    }
+}

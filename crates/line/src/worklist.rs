@@ -1,0 +1,217 @@
+//! Worklists: plain text with one task a line, or Markdown with one task a list item or section.
+
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+
+use ptln_vocabulary::text;
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+
+use crate::Error;
+
+const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_TASK_BYTES: usize = 1 << 20;
+const MAX_TASKS: usize = 100_000;
+
+/// The tasks in a file. Its name says whether it is Markdown.
+pub fn read(path: &Path) -> Result<Vec<String>, Error> {
+    let text = read_text(path, MAX_FILE_BYTES)?;
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    Ok(if extension == "md" || extension == "markdown" { markdown(&text) } else { lines(&text) })
+}
+
+/// A text file that the user named.
+pub fn read_text(path: &Path, limit: u64) -> Result<String, Error> {
+    let unusable =
+        |reason: &str, hint| Error::refused(format!("Cannot use {}: {reason}", path.display()), hint);
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|error| unusable(&error.to_string(), "Check the path"))?;
+    if bytes.len() as u64 > limit {
+        return Err(unusable(
+            &format!("it is larger than {}", bytesize::ByteSize(limit)),
+            "Split or shorten it",
+        ));
+    }
+    text::decode(&bytes).map_err(|reason| unusable(reason, "Save it again, and retry"))
+}
+
+pub(crate) fn validate(tasks: &[String]) -> Result<(), Error> {
+    if tasks.iter().all(|task| task.trim().is_empty()) {
+        return Err(Error::EmptyWorklist);
+    }
+    if tasks.len() > MAX_TASKS {
+        return Err(Error::refused(format!("The worklist has more than {MAX_TASKS} tasks"), "Split it"));
+    }
+    match tasks.iter().position(|task| task.len() > MAX_TASK_BYTES) {
+        Some(at) => {
+            let hint = "Put the detail in a file of the repository, and name that in the task";
+            Err(Error::refused(format!("Task {} is longer than 1 MiB", at + 1), hint))
+        }
+        None => Ok(()),
+    }
+}
+
+fn lines(text: &str) -> Vec<String> {
+    text.lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// A block at the top level of a Markdown document.
+enum Block {
+    Heading(HeadingLevel),
+    /// Whether it has a checkbox, and if so whether that is ticked.
+    Item(Option<bool>),
+    Prose,
+}
+
+/// Sections are the tasks if each has prose of its own and there are no checkboxes; otherwise the
+/// list items are; with no list either, the sections or lines.
+fn markdown(text: &str) -> Vec<String> {
+    let blocks = blocks(text);
+    let items = blocks.iter().filter_map(|(block, range)| match block {
+        Block::Item(checkbox) => Some((*checkbox, range)),
+        _ => None,
+    });
+    let sections = sections(&blocks, text.len());
+    let described = sections.len() > 1 && sections.iter().all(|(_, has_prose)| *has_prose);
+    let has_items = items.clone().next().is_some();
+    let has_checkboxes = items.clone().any(|(checkbox, _)| checkbox.is_some());
+
+    let tasks: Vec<_> = if has_checkboxes || (has_items && !described) {
+        items
+            .filter(|(checkbox, _)| *checkbox != Some(true))
+            .map(|(_, range)| item_text(&text[range.clone()]))
+            .collect()
+    } else if sections.is_empty() {
+        let prose = blocks.iter().filter(|(block, _)| matches!(block, Block::Prose));
+        prose.flat_map(|(_, range)| lines(&text[range.clone()])).collect()
+    } else {
+        sections
+            .into_iter()
+            .map(|(range, _)| text[range].trim().trim_start_matches('#').trim().to_owned())
+            .collect()
+    };
+    tasks.into_iter().filter(|task| !task.is_empty()).collect()
+}
+
+fn blocks(text: &str) -> Vec<(Block, Range<usize>)> {
+    let (mut blocks, mut depth) = (Vec::new(), 0);
+    let mut in_list = false;
+    let options = Options::ENABLE_TASKLISTS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
+        match &event {
+            Event::Start(tag) if depth == 0 => {
+                in_list = matches!(tag, Tag::List(_));
+                match tag {
+                    Tag::Heading { level, .. } => blocks.push((Block::Heading(*level), range)),
+                    Tag::Paragraph | Tag::CodeBlock(_) => blocks.push((Block::Prose, range)),
+                    _ => {}
+                }
+            }
+            Event::Start(Tag::Item) if depth == 1 && in_list => blocks.push((Block::Item(None), range)),
+            // The item's own marker is directly in it or in its first paragraph; deeper ones are steps.
+            Event::TaskListMarker(ticked) if depth <= 3 && in_list => {
+                if let Some((Block::Item(checkbox), _)) = blocks.last_mut() {
+                    *checkbox = Some(*ticked);
+                }
+            }
+            _ => {}
+        }
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            _ => {}
+        }
+    }
+    blocks
+}
+
+/// Each section of the highest level below the document's title, and whether it has prose.
+fn sections(blocks: &[(Block, Range<usize>)], end: usize) -> Vec<(Range<usize>, bool)> {
+    let mut levels: Vec<_> = blocks
+        .iter()
+        .filter_map(|(block, _)| if let Block::Heading(level) = block { Some(*level) } else { None })
+        .collect();
+    if levels.first() == Some(&HeadingLevel::H1) && !levels[1..].contains(&HeadingLevel::H1) {
+        levels.remove(0);
+    }
+    let top = levels.into_iter().min();
+    let mut sections: Vec<(Range<usize>, bool)> = Vec::new();
+    for (block, range) in blocks {
+        match (block, sections.last_mut()) {
+            (Block::Heading(level), previous) if Some(*level) == top => {
+                previous.into_iter().for_each(|(previous, _)| previous.end = range.start);
+                sections.push((range.start..end, false));
+            }
+            (Block::Prose, Some((_, has_prose))) => *has_prose = true,
+            _ => {}
+        }
+    }
+    sections
+}
+
+/// A list item without its bullet, its checkbox or the indentation that they caused.
+fn item_text(source: &str) -> String {
+    let content = source.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+    let content =
+        content.strip_prefix(['-', '*', '+', '.', ')']).unwrap_or(content).trim_start_matches([' ', '\t']);
+    let indent = source.len() - content.len();
+    let dedent = |line: &str| {
+        let spaces = line.len() - line.trim_start_matches([' ', '\t']).len();
+        line[spaces.min(indent)..].trim_end().to_owned()
+    };
+    content
+        .strip_prefix("[ ]")
+        .unwrap_or(content)
+        .lines()
+        .map(dedent)
+        .collect::<Vec<_>>()
+        .join("\n")
+        .trim()
+        .to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn list_items_are_tasks_with_all_that_is_under_them() {
+        let text = "# Backlog\n\nFor March.\n\n- [ ] Add a toggle\n  in the navbar\n  - [x] step\n\n  ```\n  # code\n  ```\n\
+                    - [X] Done already\n\n## Later\n\n1. Second\n<!-- - not this -->\n";
+        assert_eq!(markdown(text), ["Add a toggle\nin the navbar\n- [x] step\n\n```\n# code\n```", "Second"]);
+        assert_eq!(markdown("## Bugs\n- a\n- b\n## Ideas\n- c\n"), ["a", "b", "c"]);
+    }
+
+    #[test]
+    fn described_sections_are_tasks() {
+        let text = "# Plan\n\n## Toggle\nIn the navbar.\n- dark\n### Notes\nx\n\n## Search\nFast.\n";
+        assert_eq!(markdown(text), ["Toggle\nIn the navbar.\n- dark\n### Notes\nx", "Search\nFast."]);
+        assert_eq!(markdown("# Plan\n\nfirst\nsecond\n"), ["first", "second"]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_text_gives_trimmed_tasks(text in "(- |1\\. |\\[ \\] |\\[x\\] |#|## |> |```|---|\n| |\t|é|a){0,40}") {
+            for task in markdown(&text).into_iter().chain(lines(&text)) {
+                prop_assert!(!task.is_empty() && task.trim() == task);
+            }
+        }
+
+        #[test]
+        fn a_list_comes_back_as_written(tasks in prop::collection::vec("[a-zé]{1,9}(\n[a-z]{1,9}){0,2}", 1..6)) {
+            let text: String = tasks.iter().map(|task| format!("- [ ] {}\n", task.replace('\n', "\n  "))).collect();
+            prop_assert_eq!(markdown(&text), tasks);
+        }
+    }
+}

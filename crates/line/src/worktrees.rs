@@ -1,0 +1,91 @@
+//! The worktrees that tasks have left, and why each is still there.
+
+use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use ptln_git::{Repo, Status, Worktree};
+use ptln_hub::{ListTasks, TaskFilter};
+use ptln_process::Launcher;
+use ptln_vocabulary::{Run, Task, TaskStatus};
+
+use crate::footing::Footing;
+use crate::owner::open_repo;
+use crate::{Error, Line, logs, workspace};
+
+#[derive(Clone, Debug)]
+pub struct WorktreeView {
+    pub run: Run,
+    pub task: Task,
+    pub path: PathBuf,
+    /// Whether it has edits that no commit has.
+    pub dirty: bool,
+    pub reason: &'static str,
+    /// Whether nobody is waiting on it and removing it would take nothing away.
+    pub prunable: bool,
+}
+
+impl WorktreeView {
+    /// The space that it takes on disk.
+    pub fn bytes(&self) -> u64 {
+        let entries = walkdir::WalkDir::new(&self.path).into_iter().flatten();
+        entries.filter_map(|entry| entry.metadata().ok()).map(|file| file.blocks() * 512).sum()
+    }
+}
+
+impl Line {
+    /// The worktrees of `repo`, or of every repository.
+    pub async fn worktrees(&self, repo: Option<&Path>) -> Result<Vec<WorktreeView>, Error> {
+        let filter = TaskFilter { has_worktree: Some(true), ..TaskFilter::default() };
+        let (mut runs, mut views) = (HashMap::new(), Vec::new());
+        for (run_id, task) in self.hub.call(ListTasks { filter }).await? {
+            if !runs.contains_key(&run_id) {
+                let run = self.run(&run_id).await?;
+                let wanted = repo.is_none_or(|repo| repo == run.spec.repo);
+                let opened = if wanted { open_repo(&run, Launcher::direct()).await.ok() } else { None };
+                runs.insert(run_id.clone(), opened.map(|repo| (run, repo)));
+            }
+            let (Some((run, repo)), Some(path)) = (&runs[&run_id], task.worktree.clone()) else { continue };
+            let running = task.status == TaskStatus::Running && self.is_live(run);
+            // Looking at a worktree can lock its index, which must not trip up a live task.
+            let dirty = !running
+                && self
+                    .uncommitted(repo, run, &task)
+                    .await
+                    .map_or(true, |found| found.is_some_and(|(_, work)| !work.is_clean()));
+            let (reason, prunable) = match task.status {
+                _ if running => ("running", false),
+                _ if !task.has_ended() => ("waiting to be resumed", false),
+                _ if !path.exists() => ("already deleted", true),
+                TaskStatus::Blocked => ("held for a person", false),
+                TaskStatus::Done if dirty => ("done, with uncommitted edits", false),
+                TaskStatus::Done => ("done", true),
+                _ if dirty => ("failed, with uncommitted edits", false),
+                _ => ("failed", true),
+            };
+            views.push(WorktreeView { run: run.clone(), task, path, dirty, reason, prunable });
+        }
+        views.sort_by_key(|view| (view.run.created, view.task.index));
+        Ok(views)
+    }
+
+    /// The task's worktree, if it has one, and the edits in it that are someone's work.
+    pub(crate) async fn uncommitted<'r>(
+        &self,
+        repo: &'r Repo,
+        run: &Run,
+        task: &Task,
+    ) -> Result<Option<(Worktree<'r>, Status)>, Error> {
+        let tree = task
+            .worktree
+            .as_ref()
+            .filter(|path| path.exists())
+            .and_then(|path| repo.registered_worktree(path));
+        let (Some(tree), Some(rules_commit)) = (tree, &task.rules_commit) else { return Ok(None) };
+        let footing = Footing::load(repo, rules_commit, &run.spec.checkout_files).await?;
+        let work =
+            workspace::builders_work(&tree, &footing, &logs::task_dir(&self.home, &run.id, task.index))
+                .await?;
+        Ok(Some((tree, work)))
+    }
+}

@@ -1,0 +1,122 @@
+//! What `work`, `crank`, `runs resume` and `demo` share: setting a run going and reporting its end.
+
+use std::path::PathBuf;
+
+use ptln_line::{Line, Order, Pending, worklist};
+use ptln_vocabulary::{RunKind, RunOptions};
+
+use super::doctor;
+use crate::context::Context;
+use crate::error::{CommandError, CommandResult};
+use crate::exit::Exit;
+use crate::{json, summary};
+
+const MAX_GLOBALS_BYTES: u64 = 256 << 10;
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Run")]
+pub(super) struct RunFlags {
+    /// The branch to fork from [default: the repository's default branch, freshly fetched]
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
+    /// Leave the changes uncommitted in the worktree, and put a hidden snapshot of them through the gate
+    #[arg(long)]
+    no_commit: bool,
+    /// A file of project rules, for the builder's and the reviewer's prompts
+    #[arg(long, value_name = "FILE")]
+    globals_file: Option<PathBuf>,
+    /// Go on in the background, even after the terminal closes
+    #[arg(long)]
+    pub(super) detach: bool,
+    /// Try the logins, the set-up script and the checks on the base, and spend nothing
+    #[arg(long, conflicts_with = "detach")]
+    dry_run: bool,
+}
+
+/// What to do about an earlier run of the same worklist.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Earlier {
+    Leave,
+    Resume,
+    Discard,
+}
+
+impl RunFlags {
+    /// An order for `tasks` in the current directory.
+    pub(super) fn order(
+        &self,
+        cx: &Context,
+        kind: RunKind,
+        tasks: Vec<String>,
+        options: RunOptions,
+    ) -> Result<Order, CommandError> {
+        let first = tasks.first().map_or("", String::as_str);
+        Ok(Order {
+            kind,
+            dir: cx.dir()?,
+            source: first.to_owned(),
+            title: ptln_vocabulary::text::headline(first, 80),
+            base: self.base.clone(),
+            chain: None,
+            name: None,
+            no_commit: self.no_commit,
+            globals: self
+                .globals_file
+                .as_ref()
+                .map(|path| worklist::read_text(path, MAX_GLOBALS_BYTES))
+                .transpose()?,
+            tasks,
+            options,
+        })
+    }
+
+    pub(super) async fn start(
+        &self,
+        cx: &Context,
+        order: Order,
+        earlier: Earlier,
+        max: Option<usize>,
+    ) -> CommandResult {
+        let live = cx.live()?;
+        let (line, observer) = (cx.line().await?, live.observer());
+        if self.dry_run {
+            let diagnoses = line.dry_run(order, observer).await?;
+            return Ok(doctor::report(cx, &diagnoses));
+        }
+        let filing = async {
+            match earlier {
+                Earlier::Resume => line.reopen(order, observer).await,
+                _ => line.file(order, earlier == Earlier::Discard, observer).await,
+            }
+        };
+        let Some(pending) = observer.stop.run_until_cancelled(filing).await else {
+            return Ok(Exit::Interrupted);
+        };
+        if self.detach {
+            detach(cx, &line, pending?, max).await
+        } else {
+            attend(cx, &line, pending?, max).await
+        }
+    }
+}
+
+pub(super) async fn attend(cx: &Context, line: &Line, pending: Pending, max: Option<usize>) -> CommandResult {
+    let id = pending.run.clone();
+    line.work(pending, max, cx.live()?.observer()).await?;
+    report(cx, line, &id).await
+}
+
+pub(super) async fn detach(cx: &Context, line: &Line, pending: Pending, max: Option<usize>) -> CommandResult {
+    let max = max.map(|max| format!("--max={max}"));
+    let args: Vec<_> =
+        ["runs", "resume", &pending.run, "--detached"].into_iter().chain(max.as_deref()).collect();
+    line.detach(&pending.run, &args).await?;
+    report(cx, line, &pending.run).await.map(|_| Exit::Done)
+}
+
+pub(super) async fn report(cx: &Context, line: &Line, run_id: &str) -> CommandResult {
+    let view = line.view(line.run(run_id).await?);
+    let tasks = line.tasks(&view.run).await?;
+    cx.ui.report(|| json::run_with_tasks(&view, &tasks), || summary::render(&view, &tasks));
+    Ok(Exit::of(&view.run, view.run.tally))
+}

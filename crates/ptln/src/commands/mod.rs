@@ -1,0 +1,43 @@
+mod crank;
+mod demo;
+mod doctor;
+mod launch;
+mod models;
+mod runs;
+mod settings;
+mod version;
+mod work;
+mod wt;
+
+use crate::context::Context;
+use crate::error::CommandResult;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    Work(work::Args),
+    Crank(crank::Args),
+    Runs(runs::Args),
+    Wt(wt::Args),
+    Doctor(doctor::Args),
+    Models(models::Args),
+    Settings(settings::Args),
+    Demo(demo::Args),
+    /// Print the version
+    Version,
+}
+
+impl Command {
+    pub(crate) async fn run(self, cx: &Context) -> CommandResult {
+        match self {
+            Self::Work(args) => work::run(cx, args).await,
+            Self::Crank(args) => crank::run(cx, args).await,
+            Self::Runs(args) => runs::run(cx, args).await,
+            Self::Wt(args) => wt::run(cx, args).await,
+            Self::Doctor(args) => doctor::run(cx, args).await,
+            Self::Models(args) => models::run(cx, args).await,
+            Self::Settings(args) => settings::run(cx, args).await,
+            Self::Demo(args) => demo::run(cx, args).await,
+            Self::Version => version::run(cx),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use std::cell::OnceCell;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use ptln_config::Home;
+use ptln_line::Line;
+use ptln_process::CancellationToken;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::error::CommandError;
+use crate::exit::Exit;
+use crate::live::Live;
+use crate::ui::Ui;
+
+/// What commands share. Things are opened on request, so that no command pays for what it does not use.
+pub(crate) struct Context {
+    pub(crate) ui: Ui,
+    stop: OnceCell<CancellationToken>,
+    signal: Arc<OnceLock<Exit>>,
+}
+
+impl Context {
+    pub(crate) fn new(ui: Ui) -> Self {
+        Self { ui, stop: OnceCell::new(), signal: Arc::default() }
+    }
+
+    pub(crate) fn home(&self) -> Result<Home, CommandError> {
+        Ok(Home::from_environment()?)
+    }
+
+    pub(crate) async fn line(&self) -> Result<Line, CommandError> {
+        Ok(Line::open(self.home()?).await?)
+    }
+
+    pub(crate) fn dir(&self) -> Result<PathBuf, CommandError> {
+        Ok(std::env::current_dir()?)
+    }
+
+    /// A display of progress. From here on, Ctrl-C stops work in good order, and a second one at once.
+    pub(crate) fn live(&self) -> Result<Live<'_>, CommandError> {
+        if self.stop.get().is_none() {
+            let (mut interrupt, mut terminate) =
+                (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+            let (stop, received) =
+                (self.stop.get_or_init(CancellationToken::new).clone(), self.signal.clone());
+            tokio::spawn(async move {
+                loop {
+                    let exit = tokio::select! {
+                        _ = interrupt.recv() => Exit::Interrupted,
+                        _ = terminate.recv() => Exit::Terminated,
+                    };
+                    if received.set(exit).is_err() {
+                        std::process::exit(exit as i32);
+                    }
+                    stop.cancel();
+                }
+            });
+        }
+        Ok(Live::new(&self.ui, self.stop.get().cloned().unwrap_or_default()))
+    }
+
+    pub(crate) fn signal(&self) -> Option<Exit> {
+        self.signal.get().copied()
+    }
+}

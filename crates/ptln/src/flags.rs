@@ -1,0 +1,118 @@
+//! The flags that `work`, `crank`, `runs resume` and `doctor` share.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ptln_vocabulary::{Engine, RunOptions};
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Builder and reviewer")]
+pub(crate) struct CrewFlags {
+    /// The engine that builds [default: claude]
+    #[arg(long, value_parser = engine(), ignore_case = true)]
+    engine: Option<Engine>,
+    /// The model that builds, in the engine's own spelling
+    #[arg(long)]
+    model: Option<String>,
+    /// Build with your own command: run by `sh -c` in the task's worktree, with the prompt on stdin
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["engine", "model", "allow_bash"])]
+    cmd: Option<String>,
+    /// Give the builder a shell. Codex and goose cannot build without one
+    #[arg(long)]
+    allow_bash: bool,
+    /// Withhold the shell, whatever the settings say
+    #[arg(long, conflicts_with = "allow_bash")]
+    no_bash: bool,
+    /// The engine to move to while another is at its usage limit
+    #[arg(long, value_name = "ENGINE", value_parser = engine(), ignore_case = true, hide_possible_values = true)]
+    fallback_engine: Option<Engine>,
+    /// Go without a reviewer
+    #[arg(long, conflicts_with_all = ["review_engine", "review_model", "review_cmd"])]
+    no_review: bool,
+    /// The engine that reviews [default: the builder's]
+    #[arg(long, value_name = "ENGINE", value_parser = engine(), ignore_case = true, hide_possible_values = true)]
+    review_engine: Option<Engine>,
+    /// The model that reviews [default: another than the builder's, if one is known]
+    #[arg(long, value_name = "MODEL")]
+    review_model: Option<String>,
+    /// Review with your own command, whose last line must be `VERDICT: PASS` or `VERDICT: FAIL — reason`
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["review_engine", "review_model"])]
+    review_cmd: Option<String>,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Limits")]
+pub(crate) struct LimitFlags {
+    /// The builder's time for a task, repairs included. Each check and review gets as long again [default: 20m]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    timeout: Option<Duration>,
+    /// How long an agent may print nothing before its turn is restarted [default: 10m; none for --cmd]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    stall_timeout: Option<Duration>,
+    /// Repair rounds after a failed gate, from 0 to 5 [default: 2]
+    #[arg(long, value_name = "N")]
+    max_repairs: Option<u32>,
+    /// Pause once the run has used this many tokens, counting cached ones, repairs and reviews
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+    /// Pause once the run has cost this many US dollars. Refused for an engine that reports no cost
+    #[arg(long, value_name = "USD")]
+    max_cost: Option<f64>,
+    /// How long to wait out a usage limit or a lost network [default: 6h]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    max_wait: Option<Duration>,
+    /// Pause when less than this is free on disk [default: 512MiB]
+    #[arg(long, value_name = "SIZE")]
+    min_free_disk: Option<ByteSize>,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Worklist")]
+pub(crate) struct WorklistFlags {
+    /// Tasks to work on at once, up to 16 [default: 1]
+    #[arg(long, value_name = "N")]
+    workers: Option<usize>,
+    /// Stop after this many tasks
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    pub(crate) max: Option<usize>,
+    /// Stop after this many failed tasks in a row; 0 never stops. Held tasks do not count [default: 2]
+    #[arg(long, value_name = "K")]
+    halt_on_fail: Option<u32>,
+}
+
+pub(crate) fn options(crew: CrewFlags, limits: LimitFlags, worklist: &WorklistFlags) -> RunOptions {
+    RunOptions {
+        engine: crew.engine,
+        model: crew.model,
+        cmd: crew.cmd,
+        allow_bash: (crew.allow_bash || crew.no_bash).then_some(crew.allow_bash),
+        fallback_engine: crew.fallback_engine,
+        review: crew.no_review.then_some(false),
+        review_engine: crew.review_engine,
+        review_model: crew.review_model,
+        review_cmd: crew.review_cmd,
+        workers: worklist.workers,
+        max_repairs: limits.max_repairs,
+        halt_on_fail: worklist.halt_on_fail,
+        max_tokens: limits.max_tokens,
+        max_cost: limits.max_cost,
+        timeout: limits.timeout,
+        stall_timeout: limits.stall_timeout,
+        max_wait: limits.max_wait,
+        min_free_disk: limits.min_free_disk,
+        worktree_dir: None,
+    }
+}
+
+/// Engines with no headless mode are accepted, so that the refusal can say why.
+pub(crate) fn engine() -> impl TypedValueParser<Value = Engine> {
+    let value = |engine: &Engine| {
+        clap::builder::PossibleValue::new(engine.word()).hide(!ptln_engines::HEADLESS.contains(engine))
+    };
+    PossibleValuesParser::new(Engine::ALL.iter().map(value)).try_map(|name| name.parse())
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    humantime::parse_duration(text).map_err(|error| format!("{error}; write it like 90s, 20m or 2h"))
+}

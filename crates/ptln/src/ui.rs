@@ -1,0 +1,113 @@
+//! All printing. Results go to stdout and everything else to stderr; a closed pipe is not an error.
+
+use std::io::Write;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use ptln_vocabulary::{Usage, text};
+use serde_json::Value;
+
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const WARN: Style = AnsiColor::Yellow.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default();
+pub(crate) const HINT: Style = AnsiColor::Cyan.on_default();
+
+pub(crate) struct Ui {
+    json: bool,
+}
+
+impl Ui {
+    pub(crate) fn new(json: bool) -> Self {
+        Self { json }
+    }
+
+    pub(crate) fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Prints a command's result in the form that was asked for.
+    pub(crate) fn report(&self, json: impl FnOnce() -> Value, text: impl FnOnce() -> String) {
+        self.write(&if self.json { escape_controls(&format!("{:#}\n", json())) } else { text() });
+    }
+
+    /// False once nobody is reading.
+    pub(crate) fn write(&self, text: &str) -> bool {
+        let mut stdout = anstream::stdout().lock();
+        stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).is_ok()
+    }
+
+    pub(crate) fn status(&self, line: &str) {
+        anstream::stderr().write_all(format!("{line}\n").as_bytes()).ok();
+    }
+}
+
+/// JSON leaves these as they are, and some terminals obey them.
+fn escape_controls(json: &str) -> String {
+    let pieces = json.split_inclusive(|c| ('\u{7f}'..='\u{9f}').contains(&c));
+    pieces.fold(String::with_capacity(json.len()), |mut escaped, piece| {
+        escaped.push_str(piece);
+        if let Some(c @ '\u{7f}'..='\u{9f}') = piece.chars().next_back() {
+            escaped.pop();
+            escaped.push_str(&format!("\\u{:04x}", c as u32));
+        }
+        escaped
+    })
+}
+
+/// `content` in `style`, and otherwise inert: the only way that others' text reaches the terminal.
+pub(crate) fn paint(style: Style, content: impl std::fmt::Display) -> String {
+    format!("{style}{}{style:#}", text::printable(&content.to_string()))
+}
+
+/// Rows in aligned columns. A cell's further lines stand under its first.
+pub(crate) fn table(rows: &[Vec<(Style, String)>]) -> String {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|(_, cell)| cell.chars().count()).max()
+    };
+    let widths: Vec<_> = (0..).map_while(width).collect();
+    let mut out = String::new();
+    for row in rows {
+        let (mut line, mut indent) = (String::new(), 0);
+        for (column, (style, cell)) in row.iter().enumerate() {
+            line += &paint(*style, cell).replace('\n', &format!("\n{:indent$}", ""));
+            if column + 1 < row.len() {
+                line += &" ".repeat(widths[column] - cell.chars().count() + 2);
+                indent += widths[column] + 2;
+            }
+        }
+        out += &line;
+        out.push('\n');
+    }
+    out
+}
+
+/// `12.3k tokens, $0.04`, or nothing if nothing was reported.
+pub(crate) fn spending(usage: Usage) -> Option<String> {
+    let tokens = match usage.tokens() {
+        0 => return None,
+        n @ ..10_000 => n.to_string(),
+        n @ ..1_000_000 => format!("{:.1}k", n as f64 / 1e3),
+        n => format!("{:.2}M", n as f64 / 1e6),
+    };
+    Some(match usage.cost_usd {
+        Some(cost) if cost >= 0.01 || cost == 0.0 => format!("{tokens} tokens, ${cost:.2}"),
+        Some(cost) => format!("{tokens} tokens, ${cost:.4}"),
+        None => format!("{tokens} tokens, cost not reported"),
+    })
+}
+
+pub(crate) fn duration(duration: Duration) -> String {
+    match duration.as_secs() {
+        ..10 => format!("{:.1}s", duration.as_secs_f64()),
+        s @ ..60 => format!("{s}s"),
+        s @ ..3600 => format!("{}m {}s", s / 60, s % 60),
+        s => format!("{}h {}m", s / 3600, s % 3600 / 60),
+    }
+}
+
+pub(crate) fn local_time(time: chrono::DateTime<chrono::Utc>) -> String {
+    time.with_timezone(&chrono::Local).format("%Y-%m-%d %H:%M").to_string()
+}
