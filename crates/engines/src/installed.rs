@@ -79,14 +79,16 @@ impl Installed {
         login.unwrap_or_else(|problem| Login::Unknown(problem.message))
     }
 
-    /// Names a key in the environment that would be billed instead of the user's subscription.
+    /// A warning about a key in the environment that would be billed instead of the user's subscription.
     pub async fn subscription_override(&self, launcher: &Launcher) -> Option<String> {
         let name = match self.engine {
             Engine::Claude => claude::subscription_override(self, launcher).await,
             Engine::Codex => codex::subscription_override(self, launcher).await,
             _ => None,
         };
-        name.map(str::to_owned)
+        name.map(|name| {
+            format!("{name} is set, so it is billed instead of your subscription; unset it to use that")
+        })
     }
 
     /// Values that `--model` takes.
