@@ -60,7 +60,18 @@ impl Pinned {
         let text = |path: &Path| path.to_str().unwrap().to_owned();
         let npm = |package: &str| {
             let release = format!("{package}@{}", self.version);
-            vec![words(&["npm", "install", "--no-audit", "--no-fund", "--prefix", &text(&dir), &release])]
+            // Only Claude Code needs its install script. Gemini CLI's would build optional native code.
+            let scripts = format!("--ignore-scripts={}", *self != CLAUDE);
+            vec![words(&[
+                "npm",
+                "install",
+                "--no-audit",
+                "--no-fund",
+                &scripts,
+                "--prefix",
+                &text(&dir),
+                &release,
+            ])]
         };
         match self.source {
             Source::Npm(package) => npm(package),
