@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use ptln_vocabulary::Change;
 
 use crate::runner::{Call, path_from, records};
@@ -18,13 +20,18 @@ impl Repo {
         Ok(change)
     }
 
+    pub async fn added_paths(&self, from: &str, to: &str) -> Result<Vec<PathBuf>, Error> {
+        let names = self.diff("--name-only -z --no-renames --diff-filter=A", from, to).bytes().await?;
+        Ok(records(&names).map(path_from).collect())
+    }
+
     pub async fn diff_stat(&self, from: &str, to: &str) -> Result<String, Error> {
         self.diff("--stat", from, to).text().await
     }
 
     /// The whole patch, or `None` if it is longer than `limit` bytes.
     ///
-    /// A `-diff` attribute or one NUL byte makes git call a source file binary, which would hide it
+    /// An attribute or one NUL byte makes git call a source file binary, which would hide it
     /// from a reviewer, so such files are added as text.
     pub async fn patch(&self, from: &str, to: &str, limit: usize) -> Result<Option<String>, Error> {
         let Some(patch) = within(limit, self.diff("--patch", from, to)).await? else { return Ok(None) };
@@ -32,12 +39,15 @@ impl Repo {
         if patch.contains("\nBinary files ") {
             let counts = self.diff("--numstat -z --no-renames", from, to).bytes().await?;
             for path in records(&counts).filter_map(|record| record.strip_prefix(b"-\t-\t")) {
-                let call =
-                    self.diff("--text", from, to).arg(path_from(path)).env("GIT_LITERAL_PATHSPECS", "1");
+                let call = self
+                    .diff("--patch --text", from, to)
+                    .arg(path_from(path))
+                    .env("GIT_LITERAL_PATHSPECS", "1");
                 let Some(bytes) = within(DISGUISED_TEXT_BYTES, call).await? else { continue };
                 let text = String::from_utf8_lossy(&bytes);
-                if text.matches(['\0', '\u{fffd}']).count() * 10 < text.len() {
-                    patch.push_str(&text.replace('\0', "\u{2400}"));
+                if text.matches('\u{fffd}').count() * 20 < text.len() {
+                    let between_nuls: Vec<_> = text.split('\0').filter(|piece| !piece.is_empty()).collect();
+                    patch.push_str(&between_nuls.join("\u{2400}"));
                 }
             }
         }

@@ -1,6 +1,7 @@
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::runner::{Git, path_from};
 use crate::{Error, Repo, Status};
@@ -26,7 +27,12 @@ pub struct Worktree<'r> {
 impl Repo {
     /// Makes a worktree, with submodules. `path` must be canonical.
     pub async fn add_worktree(&self, path: &Path, head: Head<'_>) -> Result<Worktree<'_>, Error> {
-        let add = self.git.guarded("worktree add --quiet --no-checkout --lock --reason").arg(INCOMPLETE);
+        // The reflog is how a rescue finds commits that no branch has.
+        let git = self.git.within(path).with_setting("core.logAllRefUpdates=true".to_owned());
+        let add = git
+            .within(self.checkout())
+            .guarded("worktree add --quiet --no-checkout --lock --reason")
+            .arg(INCOMPLETE);
         let add = match head {
             Head::Branch(branch) => add.arg("--").arg(path).arg(branch),
             Head::Detached(commit) => add.args(["--detach", "--"]).arg(path).arg(commit),
@@ -38,7 +44,6 @@ impl Repo {
         let link = fs_err::read(path.join(".git"))?;
         let git_dir = path.join(path_from(link.strip_prefix(b"gitdir: ").unwrap_or(&link).trim_ascii_end()));
         let tree = Worktree { repo: self, path: path.to_owned(), git_dir: fs_err::canonicalize(git_dir)? };
-        let git = self.git.within(path);
         git.guarded("reset --hard --quiet --no-recurse-submodules").run().await?;
         self.check_out_submodules(&git, &self.git_dir).await?;
         fs_err::remove_file(tree.git_dir.join("locked"))?;
@@ -97,7 +102,7 @@ impl Worktree<'_> {
     }
 
     /// Commits what `status` lists, with the user's hooks and signing, and gives the new HEAD.
-    pub async fn commit(&self, status: &Status, message: &str) -> Result<String, Error> {
+    pub async fn commit(&self, status: &Status, message: &str, timeout: Duration) -> Result<String, Error> {
         if status.is_clean() {
             return Ok(status.head.clone());
         }
@@ -105,7 +110,11 @@ impl Worktree<'_> {
         status.stage(&git).run().await?;
         // Staging can come to nothing, as when an edit undid one that was staged before.
         if git.quick("diff-index --cached --quiet HEAD --").answer().await?.is_none() {
-            git.guarded("commit --quiet --cleanup=whitespace --file=-").input(message).run().await?;
+            git.guarded("commit --quiet --cleanup=whitespace --file=-")
+                .input(message)
+                .timeout(timeout)
+                .run()
+                .await?;
         }
         git.quick("rev-parse HEAD").text().await
     }
@@ -145,7 +154,9 @@ impl Worktree<'_> {
         if self.lock_reason().is_some_and(|reason| reason != INCOMPLETE) {
             return Err(Error::Locked(self.path));
         }
-        fs_err::write(self.git_dir.join("locked"), INCOMPLETE)?;
+        // Renamed into place, since an empty lock would pass for the user's.
+        fs_err::write(self.git_dir.join("locking"), INCOMPLETE)?;
+        fs_err::rename(self.git_dir.join("locking"), self.git_dir.join("locked"))?;
         let path = self.path.clone();
         tokio::task::spawn_blocking(move || remove_tree(&path)).await.map_err(std::io::Error::other)??;
         let _lock = self.repo.lock_worktree_list().await?;

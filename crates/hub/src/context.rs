@@ -1,6 +1,6 @@
 use chrono::Utc;
 use ptln_store::Transaction;
-use ptln_vocabulary::{Event, Run, Task};
+use ptln_vocabulary::{Event, Run, Tally, Task};
 
 use crate::Error;
 
@@ -40,12 +40,13 @@ impl Context {
         old: &Task,
         new: Task,
         message: Option<String>,
-    ) -> Result<(), Error> {
+    ) -> Result<Tally, Error> {
         let mut run = self.run(run).await?;
         *run.tally.count_of(old) -= 1;
         *run.tally.count_of(&new) += 1;
         run.usage += new.usage.since(&old.usage);
         self.transaction.put_tasks(&run.id, &[new]).await?;
-        self.save_run(run, Some(old.index), message).await
+        let tally = run.tally;
+        self.save_run(run, Some(old.index), message).await.map(|()| tally)
     }
 }

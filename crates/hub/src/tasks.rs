@@ -1,7 +1,7 @@
-//! Operations on one task.
+//! Operations on one task. Each replies with the run's tally as it then stands.
 
 use chrono::Utc;
-use ptln_vocabulary::{Acceptance, Task, TaskRequest, TaskStatus};
+use ptln_vocabulary::{Acceptance, Tally, Task, TaskRequest, TaskStatus};
 use serde::{Deserialize, Serialize};
 
 use crate::{Context, Error, Operation, Rule};
@@ -19,7 +19,7 @@ pub struct RecordTask {
 impl Operation for RecordTask {
     const NAME: &str = "task.record";
     const RULE: Rule = Rule::Owner;
-    type Reply = ();
+    type Reply = Tally;
 
     async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
         let stored = cx.task(&self.run, self.task.index).await?;
@@ -49,7 +49,7 @@ pub struct RequestTask {
 impl Operation for RequestTask {
     const NAME: &str = "task.request";
     const RULE: Rule = Rule::Person;
-    type Reply = ();
+    type Reply = Tally;
 
     async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
         let stored = cx.task(&self.run, self.index).await?;
@@ -80,7 +80,7 @@ pub struct AcceptTask {
 impl Operation for AcceptTask {
     const NAME: &str = "task.accept";
     const RULE: Rule = Rule::Person;
-    type Reply = ();
+    type Reply = Tally;
 
     async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
         let stored = cx.task(&self.run, self.index).await?;

@@ -10,6 +10,8 @@ use ptln_vocabulary::{AgentRecord, Engine, Posture, RunOptions};
 
 use crate::Error;
 
+type EngineAndModel = (Engine, Option<String>);
+
 pub(crate) struct Crew {
     pub(crate) builder: Agent,
     pub(crate) posture: Posture,
@@ -17,7 +19,7 @@ pub(crate) struct Crew {
     pub(crate) fallback: Option<Agent>,
     versions: RefCell<HashMap<Engine, Option<String>>>,
     /// The reviewing model for each builder's engine and model, once it has been looked up.
-    second_models: RefCell<HashMap<(Engine, Option<String>), Option<String>>>,
+    second_models: RefCell<HashMap<EngineAndModel, Option<String>>>,
 }
 
 impl Crew {

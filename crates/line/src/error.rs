@@ -5,6 +5,9 @@ pub enum Error {
     Refused { message: String, hint: String },
     #[error("{message}")]
     CannotResume { message: String, hint: String },
+    /// Why a task cannot go on, with any next step in the same words. It becomes the task's detail.
+    #[error("{0}")]
+    Obstacle(String),
     #[error("The worklist holds no tasks")]
     EmptyWorklist,
     #[error(transparent)]
@@ -24,6 +27,10 @@ pub enum Error {
 impl Error {
     pub fn refused(message: impl Into<String>, hint: impl Into<String>) -> Self {
         Self::Refused { message: message.into(), hint: hint.into() }
+    }
+
+    pub(crate) fn obstacle(message: impl Into<String>) -> Self {
+        Self::Obstacle(message.into())
     }
 
     /// Whether the fault is in what was asked or how things are set up, rather than a breakdown.

@@ -26,7 +26,7 @@ use ptln_config::{Home, Settings};
 pub use ptln_hub::RunFilter;
 use ptln_hub::{Actor, Hub};
 use ptln_process::CancellationToken;
-use ptln_vocabulary::{Run, Task, Usage};
+use ptln_vocabulary::{Run, Tally, Task, Usage};
 pub use start::{Order, Pending};
 pub use worktrees::WorktreeView;
 
@@ -72,7 +72,11 @@ pub enum Progress<'a> {
     /// What a task's agent is doing now.
     Activity(u32, &'a str),
     /// A task is no longer being worked on, whether or not it has ended.
-    Left(&'a Task),
+    Left {
+        task: &'a Task,
+        advanced: bool,
+    },
+    Tally(Tally),
     Spent(Usage),
 }
 

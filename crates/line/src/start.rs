@@ -109,7 +109,7 @@ impl Line {
         if other_base
             || differs(&order.chain, spec.chain.as_ref())
             || differs(&order.globals, spec.globals.as_ref())
-            || order.no_commit > spec.no_commit
+            || (order.no_commit && !spec.no_commit)
         {
             let message = "--base, --branch, --globals-file and --no-commit cannot change during a run";
             return Err(Error::refused(message, "Leave them out, or use --restart"));

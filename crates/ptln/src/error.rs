@@ -37,10 +37,6 @@ impl<E: Into<ptln_line::Error>> From<E> for CommandError {
             error if error.is_usage() => Exit::Usage,
             _ => Exit::Failed,
         };
-        Self {
-            exit,
-            message: error.to_string(),
-            hint: error.hint().filter(|hint| !hint.is_empty()).map(str::to_owned),
-        }
+        Self { exit, message: error.to_string(), hint: error.hint().map(str::to_owned) }
     }
 }

@@ -60,7 +60,7 @@ impl ptln_line::Watcher for Live<'_> {
                     paint(PLAIN, text::headline(step, 200))
                 ));
             }
-            Progress::Left(task) if task.has_ended() => {
+            Progress::Left { task, advanced: true } if task.has_ended() => {
                 let (style, _, outcome) = summary::outcome(task);
                 self.say(&format!("{} {}", paint(DIM, format!("[{}]", task.index)), paint(style, outcome)));
             }
@@ -91,11 +91,10 @@ impl Board {
                 self.tasks.get(&index).inspect(|bar| bar.set_message(text::headline(last_line, 200)));
                 return;
             }
-            Progress::Left(task) => {
-                self.tasks.remove(&task.index).inspect(|bar| self.bars.remove(bar));
-                self.tally.unfinished = self.tally.unfinished.saturating_sub(1);
-                *self.tally.count_of(task) += 1;
+            Progress::Left { task, .. } => {
+                self.tasks.remove(&task.index).iter().for_each(ProgressBar::finish_and_clear)
             }
+            Progress::Tally(tally) => self.tally = tally,
             Progress::Spent(spent) => self.spent = spent,
             Progress::Owning(_) | Progress::Notice(_) => {}
         }

@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::{Read, Seek};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -145,6 +144,11 @@ impl Running {
         self.child.id()
     }
 
+    /// What it has printed to stderr so far.
+    pub fn stderr(&self) -> String {
+        contents(&self.stderr)
+    }
+
     /// Signals the whole group, as a terminal does. `name` is `INT`, `TERM` or `KILL`.
     pub fn signal(&self, name: &str) {
         Command::new("sh").args(["-c", &format!("kill -s {name} -- -{}", self.id())]).status().unwrap();
@@ -155,7 +159,7 @@ impl Running {
         wait_until("the command to exit", || self.child.try_wait().unwrap().is_some());
         let status = self.child.wait().unwrap();
         let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap());
-        Finished { code, stdout: contents(&mut self.stdout), stderr: contents(&mut self.stderr) }
+        Finished { code, stdout: contents(&self.stdout), stderr: contents(&self.stderr) }
     }
 }
 
@@ -166,9 +170,10 @@ impl Drop for Running {
     }
 }
 
-fn contents(file: &mut fs::File) -> String {
-    let mut bytes = Vec::new();
-    file.rewind().and_then(|()| file.read_to_end(&mut bytes)).unwrap();
+/// Reads without moving the offset, which the child shares.
+fn contents(file: &fs::File) -> String {
+    let mut bytes = vec![0; file.metadata().unwrap().len() as usize];
+    file.read_exact_at(&mut bytes, 0).unwrap();
     String::from_utf8_lossy(&bytes).into_owned()
 }
 

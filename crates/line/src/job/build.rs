@@ -1,5 +1,7 @@
 //! The builder's turn, and the commit of what it did.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use chrono::Utc;
@@ -82,7 +84,7 @@ impl Job<'_> {
             };
             match self.take_turn(sitting).await?.1 {
                 Err(Fault::SessionLost) if self.task.session.take().is_some() => {}
-                Err(fault) if self.is_engines_fault(agent, &fault) => {}
+                Err(fault) if self.is_retried(agent, &fault) => {}
                 outcome => return Ok(outcome),
             }
         }
@@ -113,14 +115,14 @@ impl Job<'_> {
                 "{} is a repository of its own, whose edits no commit here can carry",
                 nested.display()
             );
-            return Err(Error::refused(message, "").into());
+            return Err(Error::obstacle(message).into());
         }
         self.return_to_branch(&tree, &work).await?;
 
         let (repo, message) = (&self.owner.repo, naming::commit_message(&self.owner.run, &self.task));
         let commit = match self.owner.run.spec.no_commit {
             true => tree.snapshot(&work, &message).await?,
-            false => tree.commit(&work, &message).await?,
+            false => tree.commit(&work, &message, self.owner.options().timeout()).await?,
         };
         if self.owner.run.spec.no_commit {
             repo.keep(&format!("snapshots/{}/{}", self.label(), ptln_git::short(&commit)), &commit).await?;
@@ -133,6 +135,7 @@ impl Job<'_> {
         }
 
         let change = repo.change(&recorded(&self.task.base)?, &commit).await?;
+        self.refuse_included_files(&commit, &footing.included).await?;
         let mut report = GateReport::new(&commit, Utc::now());
         (self.task.commit, self.task.change, self.task.feedback) = (Some(commit), Some(change), None);
         if change.files == 0 {
@@ -148,6 +151,22 @@ impl Job<'_> {
         Ok(self.enter(Stage::Check, message).await?)
     }
 
+    /// We never stage them, but an agent with a shell can, and they are usually secrets.
+    async fn refuse_included_files(&self, commit: &str, included: &[PathBuf]) -> Result<(), Error> {
+        if included.is_empty() {
+            return Ok(());
+        }
+        let added = self.owner.repo.added_paths(&recorded(&self.task.base)?, commit).await?;
+        let included: HashSet<_> = included.iter().collect();
+        match added.iter().find(|path| included.contains(path)) {
+            Some(path) => Err(Error::obstacle(format!(
+                "{}, a file of .worktreeinclude, has been committed",
+                path.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// An agent with a shell may have left the branch. Its work is wherever it is now.
     async fn return_to_branch(&mut self, tree: &Worktree<'_>, work: &Status) -> Result<(), Error> {
         let (repo, branch) = (&self.owner.repo, recorded(&self.task.branch)?);
@@ -155,7 +174,7 @@ impl Job<'_> {
             return Ok(());
         }
         if let Some(path) = repo.checkout_of(&branch).await? {
-            return Err(Error::refused(format!("{branch} is checked out in {}", path.display()), ""));
+            return Err(Error::obstacle(format!("{branch} is checked out in {}", path.display())));
         }
         let tip = repo.branch_tip(&branch).await?;
         if let Some(tip) = &tip

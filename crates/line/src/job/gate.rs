@@ -46,6 +46,12 @@ impl Job<'_> {
             report.lanes.extend(review.lanes);
             report.findings = review.findings;
         }
+        // The verdict is about one commit, and the branch is what people will take.
+        let branch = recorded(&self.task.branch)?;
+        if !owner.run.spec.no_commit && owner.repo.branch_tip(&branch).await? != Some(commit) {
+            let detail = format!("{branch} moved while the gate was judging it");
+            report.lanes.push(Lane::new(LaneKind::Readonly, "branch", GateCode::ReadonlyMutated, detail));
+        }
         Ok(self.decide(report).await?)
     }
 
@@ -87,7 +93,7 @@ impl Job<'_> {
                     crew.forget_second_model(&refused);
                     continue;
                 }
-                (Err(fault), _) if self.is_engines_fault(agent, &fault) => continue,
+                (Err(fault), _) if self.is_retried(agent, &fault) => continue,
                 (Err(fault @ (Fault::TimedOut | Fault::Stalled)), _) => {
                     Err((GateCode::ReviewerTimeout, fault.to_string()))
                 }

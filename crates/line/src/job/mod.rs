@@ -27,21 +27,39 @@ struct Job<'a> {
     clock: Instant,
 }
 
+/// What a job did with its task.
+pub(crate) struct Visit {
+    pub(crate) task: Task,
+    /// Whether it was worked on, rather than only seen to.
+    pub(crate) advanced: bool,
+}
+
 /// Takes a task as far as it can go. An error means that its state could not be recorded.
-pub(crate) async fn run(owner: &Owner<'_>, index: u32) -> Result<Task, Error> {
+pub(crate) async fn run(owner: &Owner<'_>, index: u32) -> Result<Visit, Error> {
     let task = owner.hub.call(GetTask { run: owner.run.id.clone(), index }).await?;
     let mut job = Job { owner, task, clock: Instant::now() };
     job.serve_request().await?;
-    if !job.task.has_ended() {
+    let advanced = !job.task.has_ended();
+    if advanced {
         job.advance().await?;
     }
-    owner.report(Progress::Left(&job.task));
-    Ok(job.task)
+    owner.report(Progress::Left { task: &job.task, advanced });
+    Ok(Visit { task: job.task, advanced })
+}
+
+/// Clears up after an owner that died while it had `task`, as that owner would have on being stopped.
+pub(crate) async fn recover(owner: &Owner<'_>, task: Task) -> Result<(), Error> {
+    let mut job = Job { owner, task: Task { status: TaskStatus::Queued, ..task }, clock: Instant::now() };
+    // Whatever is in the way now is met again, and reported, when the task goes on.
+    job.recover_worktrees().await.ok();
+    job.save(Some("was interrupted".to_owned())).await?;
+    owner.report(Progress::Left { task: &job.task, advanced: false });
+    Ok(())
 }
 
 impl Job<'_> {
     async fn advance(&mut self) -> Result<(), Error> {
-        let mut step = self.take_up().await;
+        let mut step = self.take_up();
         loop {
             match step {
                 Ok(()) if self.task.has_ended() => return Ok(()),
@@ -61,10 +79,7 @@ impl Job<'_> {
         }
     }
 
-    async fn take_up(&mut self) -> Step {
-        if self.task.status == TaskStatus::Running {
-            self.clear_stale_locks().await?;
-        }
+    fn take_up(&mut self) -> Step {
         if self.task.stage == Stage::Prepare {
             self.owner.check_budget()?;
         }
@@ -146,7 +161,8 @@ impl Job<'_> {
     async fn record(&mut self, message: Option<String>, served: bool) -> Result<(), Error> {
         self.task.millis += std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_millis() as u64;
         let (run, task) = (self.owner.run.id.clone(), self.task.clone());
-        self.owner.hub.call(RecordTask { run, task, served, message: message.clone() }).await?;
+        let tally = self.owner.hub.call(RecordTask { run, task, served, message: message.clone() }).await?;
+        self.owner.report(Progress::Tally(tally));
         if let Some(message) = message {
             self.owner.report(Progress::Step(&self.task, &message));
         }

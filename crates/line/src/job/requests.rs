@@ -42,9 +42,8 @@ impl Job<'_> {
                 };
             }
             _ if self.is_on_chain() => {
-                return Err(Error::refused(
+                return Err(Error::obstacle(
                     "The task is already part of its chain's branch; add a new task",
-                    "",
                 ));
             }
             TaskRequest::RestoreWorktree => self.reopen_worktree().await?,

@@ -116,12 +116,13 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// For a task whose owner died: every process that could hold these has been ended.
-    pub(super) async fn clear_stale_locks(&self) -> Result<(), Error> {
-        match (self.existing_worktree().await?, &self.task.branch) {
-            (Some(tree), Some(branch)) => Ok(tree.clear_stale_locks(branch)?),
-            _ => Ok(()),
+    /// For a task whose owner died, once every process that could hold one of its locks has been ended.
+    pub(super) async fn recover_worktrees(&self) -> Result<(), Error> {
+        if let Some(tree) = self.existing_worktree().await? {
+            tree.clear_stale_locks(&recorded(&self.task.branch)?)?;
+            self.workspace(&tree, &*self.footing().await?, Role::Builder).recover().await?;
         }
+        self.remove_gate_checkout().await
     }
 
     /// Clears away what an ended task no longer needs. A held task keeps everything.
@@ -130,13 +131,14 @@ impl<'a> Job<'a> {
         match self.task.status {
             TaskStatus::Done if self.owner.run.spec.no_commit => {}
             TaskStatus::Done if self.owner.run.spec.chain.is_some() && !self.is_on_chain() => {
-                if let Err(error) = self.extend_chain().await {
-                    if self.owner.is_stopping() {
-                        return Err(error);
+                match self.extend_chain().await {
+                    Ok(()) => self.join_chain().await?,
+                    Err(error) if self.owner.is_stopping() => return Err(error),
+                    Err(error) => {
+                        (self.task.status, self.task.accepted) = (TaskStatus::Blocked, None);
+                        self.task.code = Some(GateCode::GateUnjudgeable);
+                        self.task.detail = Some(error.to_string());
                     }
-                    (self.task.status, self.task.accepted) = (TaskStatus::Blocked, None);
-                    (self.task.code, self.task.detail) =
-                        (Some(GateCode::GateUnjudgeable), Some(error.to_string()));
                 }
             }
             TaskStatus::Done => self.remove_worktree().await?,
@@ -158,25 +160,29 @@ impl<'a> Job<'a> {
         self.task.branch.is_some() && self.task.branch == self.owner.run.spec.chain
     }
 
-    /// Moves the chain's branch to the task's commit, which then needs no branch of its own.
-    async fn extend_chain(&mut self) -> Result<(), Error> {
+    /// Moves the chain's branch to the task's commit.
+    async fn extend_chain(&self) -> Result<(), Error> {
+        let (repo, chain) = (&self.owner.repo, recorded(&self.owner.run.spec.chain)?);
+        let (commit, tip) = (recorded(&self.task.commit)?, repo.branch_tip(&chain).await?);
+        if tip.as_ref() == Some(&commit) {
+            return Ok(());
+        }
+        if let Some(path) = repo.checkout_of(&chain).await? {
+            return Err(Error::obstacle(format!(
+                "{chain} is checked out in {}; switch away, then regate",
+                path.display()
+            )));
+        }
+        if !repo.is_ancestor(tip.as_ref().unwrap_or(&recorded(&self.task.base)?), &commit).await? {
+            return Err(Error::obstacle(format!("{chain} has moved; rebase this task onto it, then regate")));
+        }
+        Ok(repo.move_branch(&chain, tip.as_deref(), Some(&commit)).await?)
+    }
+
+    /// Once the chain has its commit, the task needs no worktree or branch of its own.
+    async fn join_chain(&mut self) -> Result<(), Error> {
         let (repo, chain) = (&self.owner.repo, recorded(&self.owner.run.spec.chain)?);
         let (own, commit) = (recorded(&self.task.branch)?, recorded(&self.task.commit)?);
-        let tip = repo.branch_tip(&chain).await?;
-        if tip.as_ref() != Some(&commit) {
-            if let Some(path) = repo.checkout_of(&chain).await? {
-                let message =
-                    format!("{chain} is checked out in {}; switch away, then regate", path.display());
-                return Err(Error::refused(message, ""));
-            }
-            if !repo.is_ancestor(tip.as_ref().unwrap_or(&recorded(&self.task.base)?), &commit).await? {
-                return Err(Error::refused(
-                    format!("{chain} has moved; rebase this task onto it, then regate"),
-                    "",
-                ));
-            }
-            repo.move_branch(&chain, tip.as_deref(), Some(&commit)).await?;
-        }
         self.remove_worktree().await?;
         if repo.branch_tip(&own).await?.as_ref() == Some(&commit) && repo.checkout_of(&own).await?.is_none() {
             repo.move_branch(&own, Some(&commit), None).await?;

@@ -36,8 +36,9 @@ impl Job<'_> {
         let (owner, crew, options) = (self.owner, self.owner.crew()?, self.owner.options());
         let engine = engine_of(agent);
         let mut launcher = owner.launcher.clone();
+        let mut share = None;
         if engine.is_some() {
-            owner.check_budget()?;
+            share = owner.admit_turn().await?;
             launcher = launcher.cancelled_by(owner.end_turns.clone());
         }
         let mut by = crew.record(agent, &owner.launcher).await;
@@ -61,7 +62,7 @@ impl Job<'_> {
             timeout,
             // A user's command may well be silent until it is done.
             stall_timeout: engine.map(|_| options.stall_timeout()).or(options.stall_timeout),
-            max_cost_usd: owner.cost_left(),
+            max_cost_usd: share.as_ref().map(|share| share.usd),
         };
         let (sender, mut events) = mpsc::channel(BACKLOG);
         let (usage_before, time_before, started) =
@@ -87,7 +88,11 @@ impl Job<'_> {
             self.task.builder_millis = elapsed();
         }
 
+        let spent = self.task.usage.since(&usage_before);
+        let priced = spent.cost_usd.is_some_and(|cost| cost > 0.0);
         match (&outcome, engine) {
+            // Only its share is gone, and the next try finds out whether the budget is.
+            (Err(Fault::CostLimit), _) if priced => {}
             (Err(Fault::Cancelled), _) if owner.is_stopping() => return Err(Interruption::STOPPED),
             (Err(Fault::Cancelled | Fault::CostLimit), _) => {
                 owner.check_budget()?;
@@ -96,8 +101,7 @@ impl Job<'_> {
             (Err(fault), _) => log.write(format!("\n! {fault}\n").as_bytes()),
             (Ok(_), Some(engine)) => {
                 owner.providers.clear(engine);
-                let spent = self.task.usage.since(&usage_before);
-                if options.max_cost.is_some() && spent.tokens() > 0 && spent.cost_usd.unwrap_or(0.0) == 0.0 {
+                if share.is_some() && spent.tokens() > 0 && !priced {
                     owner.exhaust_budget(format!(
                         "{by} reports no cost for its tokens, so --max-cost cannot be kept"
                     ));
@@ -143,8 +147,9 @@ impl Job<'_> {
         Ok(())
     }
 
-    /// Whether `fault` pauses the engine, in which case the turn is to be tried again.
-    pub(super) fn is_engines_fault(&self, agent: &Agent, fault: &Fault) -> bool {
-        engine_of(agent).is_some_and(|engine| self.owner.providers.block(engine, fault))
+    /// Whether `fault` is not the task's own, so that the turn is to be tried again. It may pause the engine.
+    pub(super) fn is_retried(&self, agent: &Agent, fault: &Fault) -> bool {
+        *fault == Fault::CostLimit
+            || engine_of(agent).is_some_and(|engine| self.owner.providers.block(engine, fault))
     }
 }

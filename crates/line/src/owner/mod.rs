@@ -1,17 +1,19 @@
 //! The process that holds a run's lock, and what its tasks share.
 
+mod budget;
 mod providers;
 mod schedule;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use budget::Meter;
 use providers::Providers;
 use ptln_git::Repo;
 use ptln_hub::{BeginRun, EndRun, GetRun, Halt, Hub, NoteRun};
 use ptln_process::{CancellationToken, Launcher};
-use ptln_vocabulary::{GateCode, Pause, PauseReason, Run, RunOptions, RunRequest, RunStatus, Usage};
+use ptln_vocabulary::{GateCode, Pause, PauseReason, Run, RunOptions, RunRequest, RunStatus};
 pub(crate) use schedule::Scope;
 use tokio::sync::{Mutex, watch};
 
@@ -62,9 +64,7 @@ pub(crate) struct Owner<'a> {
     latest: watch::Sender<Run>,
     crew: OnceCell<Crew>,
     footing: Mutex<Option<(Rc<Footing>, Instant)>>,
-    spent: Cell<Usage>,
-    /// Why spending can no longer be measured against the budget.
-    unmetered: OnceCell<String>,
+    meter: Meter,
     halt: RefCell<Option<Halt>>,
     last_notice: RefCell<String>,
 }
@@ -109,8 +109,7 @@ impl Line {
             latest: watch::Sender::new(run.clone()),
             crew: OnceCell::new(),
             footing: Mutex::new(footing.map(|footing| (Rc::new(footing), Instant::now()))),
-            spent: Cell::new(run.usage),
-            unmetered: OnceCell::new(),
+            meter: Meter::starting_at(run.usage),
             halt: RefCell::default(),
             last_notice: RefCell::default(),
             run,
@@ -201,42 +200,6 @@ impl Owner<'_> {
             Some(footing) => Ok(footing),
             None => Ok(Rc::new(Footing::load(&self.repo, commit, &self.run.spec.checkout_files).await?)),
         }
-    }
-
-    /// Counts spending, and ends every turn in flight once the budget is gone.
-    pub(crate) fn spend(&self, usage: Usage) {
-        let mut spent = self.spent.get();
-        spent += usage;
-        self.spent.set(spent);
-        self.report(Progress::Spent(spent));
-        if self.check_budget().is_err() {
-            self.end_turns.cancel();
-        }
-    }
-
-    /// A budget that cannot be measured counts as spent.
-    pub(crate) fn exhaust_budget(&self, reason: String) {
-        self.unmetered.get_or_init(|| reason);
-    }
-
-    pub(crate) fn cost_left(&self) -> Option<f64> {
-        Some(self.options().max_cost? - self.spent.get().cost_usd.unwrap_or(0.0))
-    }
-
-    pub(crate) fn check_budget(&self) -> Result<(), Interruption> {
-        let (options, spent) = (self.options(), self.spent.get());
-        let cost = spent.cost_usd.unwrap_or(0.0);
-        let message = match (options.max_tokens, options.max_cost) {
-            (Some(max), _) if spent.tokens() >= max => {
-                format!("The budget of {max} tokens is spent ({})", spent.tokens())
-            }
-            (_, Some(max)) if cost >= max => format!("The budget of ${max} is spent (${cost:.4})"),
-            _ => match self.unmetered.get() {
-                Some(reason) => reason.clone(),
-                None => return Ok(()),
-            },
-        };
-        Err(Interruption::pause(PauseReason::Budget, message))
     }
 
     pub(crate) fn check_disk(&self) -> Result<(), Interruption> {

@@ -9,7 +9,8 @@ use ptln_hub::{GetRun, ListTasks, TaskFilter};
 use ptln_vocabulary::{RunRequest, Task, TaskRequest, TaskStatus};
 
 use super::Owner;
-use crate::{Error, job};
+use crate::Error;
+use crate::job::{self, Visit};
 
 /// What an owner has been started for. Requests that people have made are seen to in any case.
 #[derive(Clone, Debug)]
@@ -32,6 +33,9 @@ impl Owner<'_> {
     pub(super) async fn work_through(&self, scope: &Scope) -> Result<(), Error> {
         let mut watch = self.hub.watch().await?;
         let tasks = self.tasks(None).await?;
+        for task in tasks.iter().filter(|task| task.status == TaskStatus::Running) {
+            job::recover(self, task.clone()).await?;
+        }
         let unfinished = tasks
             .iter()
             .filter(|task| !task.has_ended() || matches!(task.request, Some(TaskRequest::Retry { .. })));
@@ -113,8 +117,8 @@ impl Owner<'_> {
             };
             busy.remove(&index);
             match result {
-                Ok(task) if task.discarded => drop(broken.remove(&index)),
-                Ok(task) if task.has_ended() => {
+                Ok(Visit { task, .. }) if task.discarded => drop(broken.remove(&index)),
+                Ok(Visit { task, advanced: true }) if task.has_ended() => {
                     failures = if task.status == TaskStatus::Failed { failures + 1 } else { 0 };
                     if task.status == TaskStatus::Done {
                         broken.remove(&index)

@@ -1,0 +1,82 @@
+#![allow(clippy::unwrap_used)]
+
+use ptln_hub::{
+    AcceptTask, Actor, CreateRun, Error, GetRun, GetTask, Hub, ListEvents, RecordTask, RequestTask,
+};
+use ptln_vocabulary::{
+    GateCode, GateReport, Lane, LaneKind, RunKind, RunSpec, Stage, Task, TaskRequest, TaskStatus,
+};
+
+async fn hub_with_run(dir: &tempfile::TempDir) -> Hub {
+    let hub = Hub::open(&dir.path().join("hub.sqlite"), Actor::Person("ada".into())).await.unwrap();
+    let spec = RunSpec {
+        kind: RunKind::Work,
+        repo: "/repo".into(),
+        checkout: "/repo".into(),
+        source: "task".into(),
+        title: "task".into(),
+        base_branch: "main".into(),
+        chain: None,
+        name: None,
+        no_commit: false,
+        globals: None,
+        checkout_files: Default::default(),
+    };
+    hub.call(CreateRun { id: "r".into(), spec, options: Default::default(), tasks: vec!["task".into()] })
+        .await
+        .unwrap();
+    hub
+}
+
+/// The record of a task at commit `a`, whose one check on commit `judged` gave `code`.
+fn record(status: TaskStatus, judged: &str, code: GateCode) -> RecordTask {
+    let lanes = vec![Lane::new(LaneKind::Check, "test", code, "")];
+    let gate = Some(GateReport { lanes, ..GateReport::new(judged, chrono::Utc::now()) });
+    let task =
+        Task { index: 1, status, stage: Stage::Ended, commit: Some("a".into()), gate, ..Task::default() };
+    RecordTask { run: "r".into(), task, served: false, message: None }
+}
+
+#[tokio::test]
+async fn only_a_passing_report_on_that_commit_makes_a_task_done() {
+    let dir = tempfile::tempdir().unwrap();
+    let person = hub_with_run(&dir).await;
+    let owner = person.as_owner().unwrap();
+    assert!(owner.call(record(TaskStatus::Done, "a", GateCode::CheckFailed)).await.is_err());
+    assert!(owner.call(record(TaskStatus::Done, "b", GateCode::Ok)).await.is_err());
+    assert!(matches!(person.call(record(TaskStatus::Done, "a", GateCode::Ok)).await, Err(Error::OwnerOnly)));
+    owner.call(record(TaskStatus::Done, "a", GateCode::Ok)).await.unwrap();
+    assert_eq!(person.call(GetRun { run: "r".into() }).await.unwrap().tally.done, 1);
+}
+
+#[tokio::test]
+async fn only_a_person_accepts_and_a_retry_of_it_is_harmless() {
+    let dir = tempfile::tempdir().unwrap();
+    let person = hub_with_run(&dir).await;
+    let (owner, agent) =
+        (person.as_owner().unwrap(), Hub::open(&dir.path().join("hub.sqlite"), Actor::Agent).await.unwrap());
+    owner.call(record(TaskStatus::Blocked, "a", GateCode::CheckFailed)).await.unwrap();
+    let accept = |commit: &str| AcceptTask { run: "r".into(), index: 1, commit: commit.into() };
+
+    assert!(agent.as_owner().is_err());
+    for other in [&owner, &agent] {
+        assert!(matches!(other.call(accept("a")).await, Err(Error::PeopleOnly)));
+    }
+    assert!(person.call(accept("b")).await.is_err());
+    person.call_once("once", accept("a")).await.unwrap();
+    person.call_once("once", accept("a")).await.unwrap();
+    let events = agent.call(ListEvents { run: "r".into(), task: None, after: 0 }).await.unwrap();
+    assert_eq!(events.iter().filter(|(_, event)| event.operation == "task.accept").count(), 1);
+}
+
+#[tokio::test]
+async fn the_owners_record_keeps_a_request_made_meanwhile() {
+    let dir = tempfile::tempdir().unwrap();
+    let person = hub_with_run(&dir).await;
+    person.call(RequestTask { run: "r".into(), index: 1, request: TaskRequest::Discard }).await.unwrap();
+    person.as_owner().unwrap().call(record(TaskStatus::Done, "a", GateCode::Ok)).await.unwrap();
+    assert_eq!(
+        person.call(GetTask { run: "r".into(), index: 1 }).await.unwrap().request,
+        Some(TaskRequest::Discard)
+    );
+}

@@ -1,0 +1,85 @@
+//! What a run has spent, against what it may.
+
+use std::cell::{Cell, OnceCell};
+use std::time::Duration;
+
+use ptln_vocabulary::{PauseReason, Usage};
+
+use super::{Interruption, Owner};
+use crate::Progress;
+
+const SHARE_POLL: Duration = Duration::from_millis(100);
+
+#[derive(Default)]
+pub(super) struct Meter {
+    spent: Cell<Usage>,
+    /// How many turns in flight hold a share of the money that is left, and how much in all.
+    shares: Cell<(usize, f64)>,
+    /// Why spending can no longer be measured against the budget.
+    unmetered: OnceCell<String>,
+}
+
+impl Meter {
+    pub(super) fn starting_at(spent: Usage) -> Self {
+        Self { spent: Cell::new(spent), ..Self::default() }
+    }
+}
+
+/// The money that one turn may spend. An engine may report cost only when its turn ends, so turns in
+/// flight together must not each be offered all that is left.
+pub(crate) struct Share<'a> {
+    meter: &'a Meter,
+    pub(crate) usd: f64,
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        self.meter.shares.update(|(count, usd)| (count - 1, if count == 1 { 0.0 } else { usd - self.usd }));
+    }
+}
+
+impl Owner<'_> {
+    /// Counts spending, and ends every turn in flight once the budget is gone.
+    pub(crate) fn spend(&self, usage: Usage) {
+        let mut spent = self.meter.spent.get();
+        spent += usage;
+        self.meter.spent.set(spent);
+        self.report(Progress::Spent(spent));
+        if self.check_budget().is_err() {
+            self.end_turns.cancel();
+        }
+    }
+
+    /// A budget that cannot be measured counts as spent.
+    pub(crate) fn exhaust_budget(&self, reason: String) {
+        self.meter.unmetered.get_or_init(|| reason);
+    }
+
+    /// Leave to take a turn, with its share if cost is limited. It waits while others hold all the money.
+    pub(crate) async fn admit_turn(&self) -> Result<Option<Share<'_>>, Interruption> {
+        loop {
+            self.check_budget()?;
+            let (options, (count, held)) = (self.options(), self.meter.shares.get());
+            let Some(max) = options.max_cost else { return Ok(None) };
+            let free = max - self.meter.spent.get().cost_usd.unwrap_or(0.0) - held;
+            if free > 0.0 {
+                let usd = free / options.workers().saturating_sub(count).max(1) as f64;
+                self.meter.shares.set((count + 1, held + usd));
+                return Ok(Some(Share { meter: &self.meter, usd }));
+            }
+            tokio::time::sleep(SHARE_POLL).await;
+        }
+    }
+
+    pub(crate) fn check_budget(&self) -> Result<(), Interruption> {
+        let (options, spent) = (self.options(), self.meter.spent.get());
+        let (tokens, cost) = (spent.tokens(), spent.cost_usd.unwrap_or(0.0));
+        let message = match (options.max_tokens, options.max_cost, self.meter.unmetered.get()) {
+            (Some(max), ..) if tokens >= max => format!("The budget of {max} tokens is spent ({tokens})"),
+            (_, Some(max), _) if cost >= max => format!("The budget of ${max} is spent (${cost:.4})"),
+            (.., Some(reason)) => reason.clone(),
+            _ => return Ok(()),
+        };
+        Err(Interruption::pause(PauseReason::Budget, message))
+    }
+}

@@ -1,0 +1,13 @@
+//! The real binary, real git and real SQLite, with shell commands as builder and reviewer.
+
+#![allow(clippy::unwrap_used)]
+
+mod crank;
+mod crashes;
+mod doctor;
+mod gate;
+mod providers;
+mod repos;
+mod runs;
+mod support;
+mod work;

@@ -1,0 +1,109 @@
+use ptln_testkit::{Finished, TestEnv, wait_until};
+use serde_json::Value;
+
+/// Adds a file named after the task, and notes that it was called.
+pub(crate) const BUILD: &str =
+    r#"echo $PARTYLINE_TASK_INDEX >>"$ROOT/built"; echo work >"task-$PARTYLINE_TASK_INDEX.txt""#;
+pub(crate) const APPROVE: &str = "echo 'VERDICT: PASS'";
+pub(crate) const REJECT: &str = "echo 'VERDICT: FAIL — not good enough'";
+
+pub(crate) fn bare_project() -> TestEnv {
+    TestEnv::new(env!("CARGO_BIN_EXE_ptln"))
+}
+
+/// Its one check fails if there is a file called `bug`.
+pub(crate) fn project() -> TestEnv {
+    let env = bare_project();
+    env.commit(&[(".partyline/verify", "test: ! cat bug 2>/dev/null\n")]);
+    env
+}
+
+/// Says that it has started, then waits until the file `go` exists.
+pub(crate) fn waiting(name: &str) -> String {
+    format!(r#"echo $$ >"$ROOT/{name}"; until [ -e "$ROOT/go" ]; do sleep 0.05; done"#)
+}
+
+pub(crate) trait Verbs {
+    fn work(&self, builder: &str, flags: &[&str]) -> Finished;
+    fn reviewed_work(&self, builder: &str, reviewer: &str, flags: &[&str]) -> Finished;
+    fn worklist(&self, tasks: usize);
+    fn crank(&self, builder: &str, flags: &[&str]) -> Finished;
+    fn runs(&self, args: &[&str]) -> Finished;
+    fn files_on(&self, revision: &Value) -> Vec<String>;
+    fn worktree_count(&self) -> usize;
+    fn wait_for_file(&self, name: &str) -> String;
+    fn wait_for_exit(&self, pid: &str);
+}
+
+pub(crate) fn crank_args<'a>(builder: &'a str, flags: &[&'a str]) -> Vec<&'a str> {
+    [&["crank", "--file", "../tasks.txt", "--json", "--cmd", builder, "--review-cmd", APPROVE], flags]
+        .concat()
+}
+
+impl Verbs for TestEnv {
+    fn work(&self, builder: &str, flags: &[&str]) -> Finished {
+        self.reviewed_work(builder, APPROVE, flags)
+    }
+
+    fn reviewed_work(&self, builder: &str, reviewer: &str, flags: &[&str]) -> Finished {
+        self.ptln(
+            [&["work", "add a feature", "--json", "--cmd", builder, "--review-cmd", reviewer], flags]
+                .concat(),
+        )
+    }
+
+    fn worklist(&self, tasks: usize) {
+        self.write(self.path("tasks.txt"), (1..=tasks).map(|n| format!("task {n}\n")).collect::<String>());
+    }
+
+    fn crank(&self, builder: &str, flags: &[&str]) -> Finished {
+        self.ptln(crank_args(builder, flags))
+    }
+
+    fn runs(&self, args: &[&str]) -> Finished {
+        self.ptln([&["runs", "--json"], args].concat())
+    }
+
+    fn files_on(&self, revision: &Value) -> Vec<String> {
+        let names = self.git(["ls-tree", "-r", "--name-only", revision.as_str().unwrap()]);
+        names.lines().filter(|name| !name.starts_with(".partyline/")).map(str::to_owned).collect()
+    }
+
+    fn worktree_count(&self) -> usize {
+        self.git(["worktree", "list"]).lines().count() - 1
+    }
+
+    fn wait_for_file(&self, name: &str) -> String {
+        wait_until(name, || self.read(name).ends_with('\n'));
+        self.read(name).trim().to_owned()
+    }
+
+    fn wait_for_exit(&self, pid: &str) {
+        let state = format!("ps -o stat= -p {pid} || true");
+        wait_until("the process to end", || {
+            self.sh(&state).trim().chars().next().is_none_or(|state| state == 'Z')
+        });
+    }
+}
+
+/// The first task of a report, from a command that must have exited with `code`.
+#[track_caller]
+pub(crate) fn task(finished: Finished, code: i32) -> Value {
+    finished.expect_exit(code).json()["tasks"][0].take()
+}
+
+/// One field of every task, joined by spaces.
+#[track_caller]
+pub(crate) fn column(report: &Value, field: &str) -> String {
+    let cell = |task: &Value| task[field].as_str().map_or_else(|| task[field].to_string(), str::to_owned);
+    report["tasks"].as_array().unwrap().iter().map(cell).collect::<Vec<_>>().join(" ")
+}
+
+/// `status verdict code`.
+pub(crate) fn outcome(task: &Value) -> String {
+    ["status", "verdict", "code"].map(|field| task[field].as_str().unwrap_or("-")).join(" ")
+}
+
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is not text"))
+}
