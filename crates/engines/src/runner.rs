@@ -43,10 +43,9 @@ async fn run(launcher: &Launcher, turn: &Turn<'_>, events: &mpsc::Sender<Event>)
         stderr: Tail::new(16 << 10),
         events,
     };
-    let mut child = command.spawn().map_err(|error| {
-        let cause = std::error::Error::source(&error).map(ToString::to_string).unwrap_or_default();
-        cancelled_or(Fault::Incompatible(format!("{error} ({cause}); run `ptln doctor`")))
-    })?;
+    let mut child = command
+        .spawn()
+        .map_err(|error| cancelled_or(Fault::Incompatible(format!("{error}; run `ptln doctor`"))))?;
     let ending = watch.follow(&mut child, turn).await;
     child.terminate().await;
     let outcome = watch.conclude(ending);

@@ -2,7 +2,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStderr, ChildStdout};
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
@@ -41,16 +41,7 @@ pub struct Child {
 }
 
 impl Child {
-    pub(crate) fn new(
-        mut inner: tokio::process::Child,
-        guarded: bool,
-        input: Option<Vec<u8>>,
-        cancel: CancellationToken,
-    ) -> Self {
-        if let (Some(mut stdin), Some(input)) = (inner.stdin.take(), input) {
-            // A child is free not to read its input.
-            tokio::spawn(async move { stdin.write_all(&input).await.ok() });
-        }
+    pub(crate) fn new(mut inner: tokio::process::Child, guarded: bool, cancel: CancellationToken) -> Self {
         let (stdout, stderr) = (Pipe::new(inner.stdout.take()), Pipe::new(inner.stderr.take()));
         Self { inner, guarded, stdout, stderr, exit_code: None, cancel }
     }

@@ -1,5 +1,6 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
@@ -175,9 +176,8 @@ impl Command {
         self
     }
 
-    /// Writes `input` to stdin and closes it.
+    /// Gives `input` as stdin.
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
-        self.inner.stdin(Stdio::piped());
         self.input = Some(input.into());
         self
     }
@@ -186,8 +186,18 @@ impl Command {
         if self.cancel.is_cancelled() {
             return Err(Error::Cancelled);
         }
-        let child = self.inner.spawn().map_err(|source| Error::Spawn { program: self.program, source })?;
-        Ok(Child::new(child, self.guarded, self.input, self.cancel))
+        let child = self.start().map_err(|source| Error::Spawn { program: self.program, source })?;
+        Ok(Child::new(child, self.guarded, self.cancel))
+    }
+
+    fn start(&mut self) -> io::Result<tokio::process::Child> {
+        // A nameless file and not a pipe: if we died while writing, the child would act on half its input.
+        if let Some(input) = &self.input {
+            let file = tempfile::tempfile()?;
+            file.write_all_at(input, 0)?;
+            self.inner.stdin(file);
+        }
+        self.inner.spawn()
     }
 
     /// Runs to the end and collects the output.

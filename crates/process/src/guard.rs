@@ -58,14 +58,19 @@ fn guard(owner: &OsStr, program: &OsStr, args: &[OsString]) -> io::Result<i32> {
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
 
+    let owner = owner.to_owned();
+    let owner_lives = move || owner == *parent_id().to_string();
+    if !owner_lives() {
+        return Ok(128 + SIGTERM);
+    }
     let id = std::process::id().to_string();
     let child =
         std::process::Command::new(program).args(args).env(GUARD_VARIABLE, &id).process_group(0).spawn()?;
     let child = Pid::from_child(&child);
 
-    let (owner, stop) = (owner.to_owned(), signals.handle());
+    let stop = signals.handle();
     std::thread::spawn(move || {
-        while owner == *parent_id().to_string() {
+        while owner_lives() {
             std::thread::sleep(OWNER_POLL);
         }
         stop.close();

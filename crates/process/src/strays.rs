@@ -25,7 +25,8 @@ pub(crate) fn end_all(mut find: impl FnMut() -> HashSet<Pid>) {
     let mut asked = HashSet::new();
     // A process stuck in the kernel ignores even SIGKILL, so the wait has an end.
     while started.elapsed() < 2 * GRACE {
-        let found = find();
+        // One look can miss a process whose parent died while the list was being read.
+        let found = Some(find()).filter(|found| !found.is_empty()).unwrap_or_else(&mut find);
         if found.is_empty() {
             return;
         }

@@ -59,7 +59,7 @@ pub(crate) async fn recover(owner: &Owner<'_>, task: Task) -> Result<(), Error> 
 
 impl Job<'_> {
     async fn advance(&mut self) -> Result<(), Error> {
-        let mut step = self.take_up();
+        let mut step = self.take_up().await;
         loop {
             match step {
                 Ok(()) if self.task.has_ended() => return Ok(()),
@@ -79,12 +79,16 @@ impl Job<'_> {
         }
     }
 
-    fn take_up(&mut self) -> Step {
-        if self.task.stage == Stage::Prepare {
-            self.owner.check_budget()?;
+    async fn take_up(&mut self) -> Step {
+        match self.task.stage {
+            Stage::Tidy => return Ok(()),
+            Stage::Prepare => self.owner.check_budget()?,
+            _ => {}
         }
-        if self.task.stage != Stage::Tidy {
-            (self.task.status, self.task.code, self.task.detail) = (TaskStatus::Running, None, None);
+        (self.task.status, self.task.code, self.task.detail) = (TaskStatus::Running, None, None);
+        // A new task's first record comes with its branch's name, before anything is made.
+        if self.task.branch.is_some() {
+            self.save(None).await?;
         }
         Ok(())
     }

@@ -20,6 +20,7 @@ crate::scenarios! {
     a_rejected_flag_pauses_with_the_engines_words: claude codex gemini opencode goose;
     a_token_budget_stops_a_turn_in_flight: claude codex gemini opencode;
     a_cost_budget_stops_a_turn_in_flight: claude opencode;
+    a_raised_cost_budget_is_all_for_the_resumed_turn: claude;
     a_usage_limit_moves_to_the_fallback: claude;
 }
 
@@ -99,6 +100,21 @@ fn a_cost_budget_stops_a_turn_in_flight(stage: Stage) {
     stage.model.on(BUILD, [Step::write("a.txt", "a\n"), Step::Hang]);
     let run = stage.work(&["--max-cost", "0.0001"]).expect_exit(3).json();
     assert!(run["cost_usd"].as_f64().unwrap() > 0.0001, "{run}");
+}
+
+fn a_raised_cost_budget_is_all_for_the_resumed_turn(stage: Stage) {
+    let writes =
+        |count: usize| (0..count).map(|n| Step::write(&format!("{n}.txt"), "text\n")).collect::<Vec<_>>();
+    stage.model.on(BUILD, writes(40));
+    let cost = |run: ptln_testkit::Finished| run.json()["cost_usd"].as_f64().unwrap();
+    let spent = cost(stage.work(&["--no-review", "--max-cost", "0.01"]).expect_exit(3));
+
+    // The rest costs less than the raise, though the conversation as a whole costs more.
+    stage.model.on(CONTINUE, then_greet([]));
+    let raised = format!("{}", spent * 1.8);
+    let resumed = stage.env.ptln(["runs", "resume", "--json", "--max-cost", &raised]).expect_exit(0);
+    assert_eq!(resumed.stderr.matches("building with").count(), 1, "{resumed}");
+    assert!(cost(resumed) > spent);
 }
 
 fn a_usage_limit_moves_to_the_fallback(mut stage: Stage) {
