@@ -68,17 +68,20 @@ impl Crew {
     fn check_budgets(&self, options: &RunOptions) -> Result<(), Error> {
         let silent =
             self.members().map(engine_of).find(|engine| !engine.is_some_and(ptln_engines::reports_cost));
-        if let Some(engine) = silent.filter(|_| options.max_cost.is_some()) {
+        if let Some(engine) = silent.filter(|_| options.max_cost().is_some()) {
             let name = engine.map_or("your own command".to_owned(), |engine| engine.to_string());
             let message = format!("--max-cost cannot be kept, because {name} reports no cost");
             return Err(Error::refused(
                 message,
-                "Bound the run with --max-tokens, --max or --timeout instead",
+                "Bound the run with --max-tokens, --max or --timeout instead; `--max-cost none` overrides a setting",
             ));
         }
-        if options.max_tokens.is_some() && self.engines().is_empty() {
+        if options.max_tokens().is_some() && self.engines().is_empty() {
             let message = "--max-tokens cannot be kept, because your own commands report no tokens";
-            return Err(Error::refused(message, "Bound the run with --max or --timeout instead"));
+            return Err(Error::refused(
+                message,
+                "Bound the run with --max or --timeout instead; `--max-tokens none` overrides a setting",
+            ));
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ptln_vocabulary::{Engine, RunOptions};
+use ptln_vocabulary::{Cap, Engine, RunOptions};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Builder and reviewer")]
@@ -53,12 +53,12 @@ pub(crate) struct LimitFlags {
     /// Repair rounds after a failed gate, from 0 to 5 [default: 2]
     #[arg(long, value_name = "N")]
     max_repairs: Option<u32>,
-    /// Pause once the run has used this many tokens, counting cached ones, repairs and reviews
+    /// Pause once the run has used this many tokens, counting cached ones, repairs and reviews; `none` lifts it
     #[arg(long, value_name = "N")]
-    max_tokens: Option<u64>,
-    /// Pause once the run has cost this many US dollars. Refused for an engine that reports no cost
+    max_tokens: Option<Cap<u64>>,
+    /// Pause once the run has cost this many US dollars; `none` lifts it. Refused for an engine that reports no cost
     #[arg(long, value_name = "USD")]
-    max_cost: Option<f64>,
+    max_cost: Option<Cap<f64>>,
     /// How long to wait out a usage limit or a lost network [default: 6h]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     max_wait: Option<Duration>,

@@ -165,7 +165,7 @@ pub(crate) fn next_steps(view: &RunView, tasks: &[Task]) -> String {
 /// The flag that would let a run go on that has spent its budget.
 fn raised_budget(run: &Run) -> String {
     let cost = run.usage.cost_usd.unwrap_or(0.0);
-    match (run.options.max_tokens, run.options.max_cost) {
+    match (run.options.max_tokens(), run.options.max_cost()) {
         (Some(max), _) if run.usage.tokens() >= max => {
             format!(" --max-tokens {}", run.usage.tokens().saturating_mul(2))
         }

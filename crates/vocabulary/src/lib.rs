@@ -10,7 +10,7 @@ mod usage;
 
 pub use engine::{Engine, EngineSettings, Posture, Session};
 pub use gate::{Disposition, Finding, GateCode, GateReport, Lane, LaneKind, LaneStatus, Severity, Verdict};
-pub use options::RunOptions;
+pub use options::{Cap, RunOptions};
 pub use run::{Event, Pause, PauseReason, RepoFiles, Run, RunKind, RunRequest, RunSpec, RunStatus, Tally};
 pub use task::{Acceptance, AgentRecord, Change, Stage, Task, TaskRequest, TaskStatus};
 pub use usage::Usage;

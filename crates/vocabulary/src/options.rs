@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -7,6 +8,36 @@ use serde::{Deserialize, Serialize};
 use crate::Engine;
 
 const MINUTE: Duration = Duration::from_secs(60);
+
+/// A budget, or the word `none` to lift one that a lower layer of options sets.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", expecting = "a number, or \"none\"")]
+pub enum Cap<T> {
+    None,
+    #[serde(untagged)]
+    Of(T),
+}
+
+impl<T> Cap<T> {
+    fn amount(self) -> Option<T> {
+        match self {
+            Self::Of(amount) => Some(amount),
+            Self::None => None,
+        }
+    }
+}
+
+impl<T: FromStr> FromStr for Cap<T> {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.parse() {
+            Ok(amount) => Ok(Self::Of(amount)),
+            Err(_) if text.eq_ignore_ascii_case("none") => Ok(Self::None),
+            Err(_) => Err("write a plain number, or `none`"),
+        }
+    }
+}
 
 /// How a run builds, reviews and stops.
 ///
@@ -27,8 +58,8 @@ pub struct RunOptions {
     pub workers: Option<usize>,
     pub max_repairs: Option<u32>,
     pub halt_on_fail: Option<u32>,
-    pub max_tokens: Option<u64>,
-    pub max_cost: Option<f64>,
+    pub max_tokens: Option<Cap<u64>>,
+    pub max_cost: Option<Cap<f64>>,
     #[serde(with = "humantime_serde")]
     pub timeout: Option<Duration>,
     #[serde(with = "humantime_serde")]
@@ -95,8 +126,8 @@ impl RunOptions {
         let rules = [
             ((1..=Self::MAX_WORKERS).contains(&self.workers()), workers.as_str()),
             (self.max_repairs() <= Self::MAX_REPAIRS, repairs.as_str()),
-            (self.max_tokens != Some(0), "max-tokens must be above 0"),
-            (self.max_cost.is_none_or(|cost| cost.is_finite() && cost > 0.0), "max-cost must be above 0"),
+            (self.max_tokens() != Some(0), "max-tokens must be above 0"),
+            (self.max_cost().is_none_or(|cost| cost.is_finite() && cost > 0.0), "max-cost must be above 0"),
             (sound_limit(self.timeout), "timeout must be above 0 and at most a year"),
             (sound_limit(self.stall_timeout), "stall-timeout must be above 0 and at most a year"),
             (self.max_wait() <= YEAR, "max-wait must be at most a year"),
@@ -124,6 +155,14 @@ impl RunOptions {
 
     pub fn halt_on_fail(&self) -> u32 {
         self.halt_on_fail.unwrap_or(2)
+    }
+
+    pub fn max_tokens(&self) -> Option<u64> {
+        self.max_tokens?.amount()
+    }
+
+    pub fn max_cost(&self) -> Option<f64> {
+        self.max_cost?.amount()
     }
 
     pub fn timeout(&self) -> Duration {

@@ -101,10 +101,10 @@ impl Job<'_> {
             (Err(fault), _) => log.write(format!("\n! {fault}\n").as_bytes()),
             (Ok(_), Some(engine)) => {
                 owner.providers.clear(engine);
-                if share.is_some() && spent.tokens() > 0 && !priced {
-                    owner.exhaust_budget(format!(
-                        "{by} reports no cost for its tokens, so --max-cost cannot be kept"
-                    ));
+                if options.max_tokens().is_some() && spent.tokens() == 0 {
+                    owner.exhaust_budget(format!("{by} reported no tokens, so --max-tokens cannot be kept"));
+                } else if share.is_some() && !priced {
+                    owner.exhaust_budget(format!("{by} reported no cost, so --max-cost cannot be kept"));
                 }
             }
             (Ok(_), None) => {}

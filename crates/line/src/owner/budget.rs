@@ -60,7 +60,7 @@ impl Owner<'_> {
         loop {
             self.check_budget()?;
             let (options, (count, held)) = (self.options(), self.meter.shares.get());
-            let Some(max) = options.max_cost else { return Ok(None) };
+            let Some(max) = options.max_cost() else { return Ok(None) };
             let free = max - self.meter.spent.get().cost_usd.unwrap_or(0.0) - held;
             if free > 0.0 {
                 let usd = free / options.workers().saturating_sub(count).max(1) as f64;
@@ -74,7 +74,7 @@ impl Owner<'_> {
     pub(crate) fn check_budget(&self) -> Result<(), Interruption> {
         let (options, spent) = (self.options(), self.meter.spent.get());
         let (tokens, cost) = (spent.tokens(), spent.cost_usd.unwrap_or(0.0));
-        let message = match (options.max_tokens, options.max_cost, self.meter.unmetered.get()) {
+        let message = match (options.max_tokens(), options.max_cost(), self.meter.unmetered.get()) {
             (Some(max), ..) if tokens >= max => format!("The budget of {max} tokens is spent ({tokens})"),
             (_, Some(max), _) if cost >= max => format!("The budget of ${max} is spent (${cost:.4})"),
             (.., Some(reason)) => reason.clone(),

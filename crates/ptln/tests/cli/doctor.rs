@@ -44,7 +44,9 @@ fn settings_are_defaults_for_a_repository_and_flags_override_them() {
     assert_eq!(built(&[]), ["README.md", "here"]);
     assert_eq!(built(&["--cmd", "pwd | grep yard/ && touch flag"]), ["README.md", "flag"]);
     env.ptln(["settings", "unset", "--repo", "cmd"]).expect_exit(0);
-    assert_eq!(built(&[]), ["README.md", "everywhere"]);
+    env.ptln(["settings", "set", "max-cost", "5"]).expect_exit(0);
+    env.ptln(["work", "a task"]).expect_exit(2).expect_text("--max-cost none");
+    assert_eq!(built(&["--max-cost", "none"]), ["README.md", "everywhere"]);
 }
 
 #[test]

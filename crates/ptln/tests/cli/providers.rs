@@ -105,6 +105,13 @@ fn parallel_turns_divide_the_money_that_is_left() {
 }
 
 #[test]
+fn a_budget_that_cannot_be_measured_pauses_the_run() {
+    let finished = with_engine("begin; finish").ptln(args(&["--max-tokens", "1000"]));
+    let report = finished.expect_exit(3).expect_text("reported no tokens").json();
+    assert_eq!(column(&report, "status"), "done queued queued");
+}
+
+#[test]
 fn a_budget_stops_a_turn_in_flight_and_can_be_raised() {
     let env = with_engine("begin; spend; spend; [ $n = 2 ] && sleep 600; finish");
     let report = env.ptln(args(&["--max-tokens", "350"])).expect_exit(3).json();

@@ -17,6 +17,7 @@ const POWERS: Powers = Powers { write: &["Write", "Edit", "NotebookEdit"], shell
 pub(in crate::engine) struct Stream {
     posture: Posture,
     calls: OpenCalls,
+    response_id: Option<String>,
     /// Reported for the response in progress, whose figures are repeated as they grow.
     of_response: Usage,
     /// Reported since the last `result`.
@@ -55,6 +56,7 @@ impl Stream {
         Self {
             posture,
             calls: OpenCalls::default(),
+            response_id: None,
             of_response: Usage::default(),
             streamed: Usage::default(),
             error: String::new(),
@@ -73,23 +75,28 @@ impl Stream {
     }
 
     fn partial(&mut self, event: &Value, report: &mut Report) {
-        let usage = match event["type"].text() {
+        match event["type"].text() {
             "message_start" => {
                 report.progress();
                 report.forget_reply();
-                self.of_response = Usage::default();
-                &event["message"]["usage"]
+                self.response_id = None;
+                self.response(&event["message"], report);
             }
-            "message_delta" => &event["usage"],
-            _ => return,
-        };
-        let so_far = Usage {
-            input: usage["input_tokens"].count(),
-            output: usage["output_tokens"].count(),
-            cache_read: usage["cache_read_input_tokens"].count(),
-            cache_write: usage["cache_creation_input_tokens"].count(),
-            cost_usd: None,
-        };
+            "message_delta" => self.count(&event["usage"], report),
+            _ => {}
+        }
+    }
+
+    /// A response that was not streamed, as after a broken stream, shows its usage only in its blocks.
+    fn response(&mut self, message: &Value, report: &mut Report) {
+        if self.response_id.as_deref() != Some(message["id"].text()) {
+            (self.response_id, self.of_response) = (Some(message["id"].text().to_owned()), Usage::default());
+        }
+        self.count(&message["usage"], report);
+    }
+
+    fn count(&mut self, usage: &Value, report: &mut Report) {
+        let so_far = tokens(usage);
         let more = so_far.since(&self.of_response);
         self.of_response += more;
         self.streamed += more;
@@ -97,6 +104,9 @@ impl Stream {
     }
 
     fn blocks(&mut self, event: &Value, report: &mut Report) {
+        if event["type"] == "assistant" {
+            self.response(&event["message"], report);
+        }
         for block in event["message"]["content"].items() {
             match block["type"].text() {
                 "text" if event["type"] == "assistant" => {
@@ -131,6 +141,9 @@ impl Stream {
                 cost_usd: model["costUSD"].as_f64(),
             };
         }
+        if exact.tokens() == 0 {
+            exact = tokens(&event["usage"]);
+        }
         // The conversation's total also covers an earlier turn that was stopped before its result.
         let unreported =
             event["total_cost_usd"].as_f64().map(|total| total - report.counted().cost_usd.unwrap_or(0.0));
@@ -156,6 +169,16 @@ impl Stream {
             }
             fault => fault,
         }
+    }
+}
+
+fn tokens(usage: &Value) -> Usage {
+    Usage {
+        input: usage["input_tokens"].count(),
+        output: usage["output_tokens"].count(),
+        cache_read: usage["cache_read_input_tokens"].count(),
+        cache_write: usage["cache_creation_input_tokens"].count(),
+        cost_usd: None,
     }
 }
 

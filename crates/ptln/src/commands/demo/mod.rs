@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use ptln_line::Order;
 use ptln_process::Launcher;
-use ptln_vocabulary::{Engine, RunKind, RunOptions};
+use ptln_vocabulary::{Cap, Engine, RunKind, RunOptions};
 
 use super::launch::{Earlier, RunFlags};
 use crate::context::Context;
@@ -68,7 +68,14 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
         None => {
             let (cmd, review_cmd) =
                 (Some(include_str!("builder.sh").into()), Some(include_str!("reviewer.sh").into()));
-            let options = RunOptions { cmd, review_cmd, max_repairs: Some(2), ..RunOptions::default() };
+            let options = RunOptions {
+                cmd,
+                review_cmd,
+                max_repairs: Some(2),
+                max_tokens: Some(Cap::None),
+                max_cost: Some(Cap::None),
+                ..RunOptions::default()
+            };
             (
                 options,
                 "Scripts stand in for the model, through --cmd; all else is real. --engine uses a real one."
