@@ -78,10 +78,8 @@ impl Repo {
             return Ok(None);
         };
         let _lock = self.lock_worktree_list().await?;
-        let fetch =
-            self.git.guarded("fetch --quiet --no-tags --no-recurse-submodules --no-write-fetch-head --");
         let refspec = format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}");
-        fetch.args([remote, &refspec]).timeout(FETCH_TIMEOUT).run().await?;
+        self.git.fetch().args([remote, &refspec]).timeout(FETCH_TIMEOUT).run().await?;
         Ok(Some(branch.to_owned()))
     }
 

@@ -50,6 +50,12 @@ impl Repo {
         self
     }
 
+    /// The same repository, for looking at worktrees without getting in the way of their owners.
+    pub fn for_looking(mut self) -> Self {
+        self.git.onlooker = true;
+        self
+    }
+
     pub fn checkout(&self) -> &Path {
         &self.git.dir
     }

@@ -24,6 +24,8 @@ pub enum Error {
     Locked(PathBuf),
     #[error("{} has been made into a repository of its own", .0.display())]
     Unlinked(PathBuf),
+    #[error("A rebase or merge in {} is unfinished; finish or abort it, then regate", .0.display())]
+    Unfinished(PathBuf),
     #[error(transparent)]
     Process(#[from] ptln_process::Error),
     #[error(transparent)]
@@ -42,6 +44,8 @@ pub(crate) struct Git {
     pub(crate) launcher: Launcher,
     pub(crate) dir: PathBuf,
     settings: Vec<String>,
+    /// Whether to go without the locks that only save later work.
+    pub(crate) onlooker: bool,
 }
 
 impl Git {
@@ -49,7 +53,7 @@ impl Git {
         // Each of these would leave a process behind, to be killed halfway by the guard.
         let settings =
             ["gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"].map(String::from).into();
-        Self { launcher, dir: dir.to_owned(), settings }
+        Self { launcher, dir: dir.to_owned(), settings, onlooker: false }
     }
 
     pub(crate) fn within(&self, dir: &Path) -> Self {
@@ -75,10 +79,16 @@ impl Git {
         let command = command
             .dir(&self.dir)
             .env("GIT_TERMINAL_PROMPT", "0")
+            .envs(self.onlooker.then_some(("GIT_OPTIONAL_LOCKS", "0")))
             .args(self.settings.iter().flat_map(|setting| ["-c", setting]))
             .args(subcommand.split(' '));
         let subcommand = subcommand.split(" -").next().unwrap_or_default().to_owned();
         Call { command, subcommand, timeout: PATIENCE, limit: Output::MAX_BYTES }
+    }
+
+    /// A fetch of exactly what its arguments name.
+    pub(crate) fn fetch(&self) -> Call {
+        self.guarded("fetch --quiet --no-tags --no-recurse-submodules --no-write-fetch-head --")
     }
 
     /// The object that `revision` names, if any.

@@ -13,6 +13,7 @@ pub type Fingerprint = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Status {
+    /// Empty before the first commit.
     pub head: String,
     /// `None` when HEAD is detached.
     pub branch: Option<String>,
@@ -20,6 +21,11 @@ pub struct Status {
     pub paths: Vec<PathBuf>,
     /// Those of `paths` that are repositories of their own, or submodules with edits in them.
     pub nested: Vec<PathBuf>,
+    /// Those of `paths` that git tracks.
+    pub(crate) tracked: Vec<PathBuf>,
+    pub(crate) conflicted: bool,
+    /// Whether the index holds a version of a file that is neither committed nor on disk.
+    pub(crate) partly_staged: bool,
     excluded: Vec<PathBuf>,
     root: PathBuf,
 }
@@ -38,6 +44,7 @@ impl Status {
             };
             let fields: Vec<_> = record.splitn(field_count, |&byte| byte == b' ').collect();
             match fields.as_slice() {
+                [b"#", b"branch.oid", b"(initial)"] => {}
                 [b"#", b"branch.oid", id] => status.head = String::from_utf8_lossy(id).into_owned(),
                 [b"#", b"branch.head", b"(detached)"] => {}
                 [b"#", b"branch.head", name] => {
@@ -46,6 +53,11 @@ impl Status {
                 [b"#", ..] | [] => {}
                 [before @ .., path] => {
                     status.paths.push(path_from(path));
+                    if let [kind, states, ..] = before {
+                        status.tracked.push(path_from(path));
+                        status.conflicted |= kind == b"u";
+                        status.partly_staged |= kind == b"1" && !states.contains(&b'.');
+                    }
                     if path.ends_with(b"/")
                         || before
                             .get(2)
@@ -67,9 +79,16 @@ impl Status {
         self.paths.iter().map(|path| (path.to_string_lossy().into_owned(), self.stamp(path))).collect()
     }
 
+    /// Moving a file away and back, as is done for some engines, must not change it.
     fn stamp(&self, path: &Path) -> String {
-        let Ok(file) = self.root.join(path).symlink_metadata() else { return "missing".to_owned() };
-        format!("{} {:o} {}.{}", file.len(), file.mode(), file.ctime(), file.ctime_nsec())
+        let path = self.root.join(path);
+        match (path.read_link(), path.metadata()) {
+            (Ok(target), _) => format!("link to {}", target.display()),
+            (_, Ok(file)) => {
+                format!("{} {:o} {}.{}", file.len(), file.mode(), file.mtime(), file.mtime_nsec())
+            }
+            _ => "missing".to_owned(),
+        }
     }
 
     /// Leaves out files that are nobody's work: those still as `untouched` has them, and all of `private`.
@@ -79,14 +98,17 @@ impl Status {
             std::mem::take(&mut self.paths).into_iter().partition(|path: &PathBuf| {
                 private.contains(path) || untouched.get(&*path.to_string_lossy()) == Some(&self.stamp(path))
             });
-        self.nested.retain(|path| !self.excluded.contains(path));
+        let excluded: BTreeSet<_> = self.excluded.iter().collect();
+        self.nested.retain(|path| !excluded.contains(path));
+        self.tracked.retain(|path| !excluded.contains(path));
         self
     }
 
-    /// `git add` of everything but what was set aside.
+    /// `git add` of everything but what was set aside, and repositories that git does not know of.
     pub(crate) fn stage(&self, git: &Git) -> Call {
         let mut pathspecs = b".\0".to_vec();
-        for path in &self.excluded {
+        for path in self.excluded.iter().chain(self.nested.iter().filter(|path| !self.tracked.contains(path)))
+        {
             pathspecs.extend([b":(exclude,literal)", path.as_os_str().as_bytes(), b"\0"].concat());
         }
         git.guarded("add --all --pathspec-from-file=- --pathspec-file-nul").input(pathspecs)
@@ -100,17 +122,22 @@ impl Status {
         let index = git.quick("rev-parse --path-format=absolute --git-path index").text().await?;
         let folder = tempfile::tempdir()?;
         let copy = folder.path().join("index");
-        fs_err::copy(&index, &copy)?;
-        // Git distrusts entries as new as the index, and a fresh copy would make them look settled.
-        let file = fs_err::OpenOptions::new().write(true).open(&copy)?;
-        file.file().set_modified(fs_err::metadata(&index)?.modified()?)?;
-
+        if let Ok(original) = fs_err::metadata(&index) {
+            fs_err::copy(&index, &copy)?;
+            // Git distrusts entries as new as the index, and a fresh copy would make them look settled.
+            fs_err::OpenOptions::new().write(true).open(&copy)?.file().set_modified(original.modified()?)?;
+        }
         self.stage(git).env("GIT_INDEX_FILE", &copy).run().await?;
         let tree = git.quick("write-tree").env("GIT_INDEX_FILE", &copy).text().await?;
+        self.commit_tree(git, &tree, message).await
+    }
+
+    pub(crate) async fn commit_tree(&self, git: &Git, tree: &str, message: &str) -> Result<String, Error> {
         let git = git
             .clone()
             .with_setting("user.name=ptln".into())
             .with_setting("user.email=ptln@localhost".into());
-        git.quick("commit-tree --no-gpg-sign -p").args([&self.head, &tree]).input(message).text().await
+        let parent = ["-p", &self.head].into_iter().filter(|_| !self.head.is_empty());
+        git.quick("commit-tree --no-gpg-sign").args(parent).arg(tree).input(message).text().await
     }
 }

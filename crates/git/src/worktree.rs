@@ -9,6 +9,9 @@ use crate::{Error, Repo, Status};
 /// Git's lock reason while a worktree is half made or half removed, and so holds nobody's work.
 const INCOMPLETE: &str = "ptln: incomplete";
 
+/// In a worktree's git folder: whose it is. A path alone could by now be someone else's.
+const CLAIM: &str = "ptln-claim";
+
 #[derive(Clone, Copy, Debug)]
 pub enum Head<'a> {
     Branch(&'a str),
@@ -21,14 +24,20 @@ pub struct Worktree<'r> {
     pub(crate) repo: &'r Repo,
     path: PathBuf,
     /// Its own folder under `.git/worktrees`.
-    git_dir: PathBuf,
+    pub(crate) git_dir: PathBuf,
 }
 
 impl Repo {
-    /// Makes a worktree, with submodules. `path` must be canonical.
-    pub async fn add_worktree(&self, path: &Path, head: Head<'_>) -> Result<Worktree<'_>, Error> {
+    /// Makes a worktree for `claimant`, with every file and submodule. `path` must be canonical.
+    pub async fn add_worktree(
+        &self,
+        path: &Path,
+        claimant: &str,
+        head: Head<'_>,
+    ) -> Result<Worktree<'_>, Error> {
         // The reflog is how a rescue finds commits that no branch has.
         let git = self.git.within(path).with_setting("core.logAllRefUpdates=true".to_owned());
+        let git = git.with_setting("core.sparseCheckout=false".to_owned());
         let add = git
             .within(self.checkout())
             .guarded("worktree add --quiet --no-checkout --lock --reason")
@@ -46,23 +55,29 @@ impl Repo {
         let tree = Worktree { repo: self, path: path.to_owned(), git_dir: fs_err::canonicalize(git_dir)? };
         git.guarded("reset --hard --quiet --no-recurse-submodules").run().await?;
         self.check_out_submodules(&git, &self.git_dir).await?;
+        fs_err::write(tree.git_dir.join(CLAIM), claimant)?;
         fs_err::remove_file(tree.git_dir.join("locked"))?;
         Ok(tree)
     }
 
-    /// The whole worktree at `path`, if there is one. The remains of a half-made one are cleared away.
-    pub async fn find_worktree(&self, path: &Path) -> Result<Option<Worktree<'_>>, Error> {
-        let Some(tree) = self.registered_worktree(path) else { return Ok(None) };
-        if path.exists() && tree.lock_reason().as_deref() != Some(INCOMPLETE) {
-            return Ok(Some(tree));
+    /// The worktree of `claimant` at `path`, though its folder may be gone. A half-made one is cleared away.
+    pub async fn find_worktree(&self, path: &Path, claimant: &str) -> Result<Option<Worktree<'_>>, Error> {
+        if let Some(tree) = self.registered_worktree(path).filter(Worktree::is_incomplete) {
+            tree.delete().await?;
         }
-        tree.delete().await?;
-        Ok(None)
+        Ok(self.claimed_worktree(path, claimant))
     }
 
-    /// The worktree at `path`, in whatever state. Git's own records are asked, since the worktree's
-    /// `.git` file is within a task's reach.
-    pub fn registered_worktree(&self, path: &Path) -> Option<Worktree<'_>> {
+    /// As [`Repo::find_worktree`], but changing nothing.
+    pub fn claimed_worktree(&self, path: &Path, claimant: &str) -> Option<Worktree<'_>> {
+        let claimed = |tree: &Worktree<'_>| {
+            std::fs::read(tree.git_dir.join(CLAIM)).is_ok_and(|it| it == claimant.as_bytes())
+        };
+        self.registered_worktree(path).filter(|tree| claimed(tree) && !tree.is_incomplete())
+    }
+
+    /// Git's own records are asked, since the worktree's `.git` file is within a task's reach.
+    fn registered_worktree(&self, path: &Path) -> Option<Worktree<'_>> {
         let link = path.join(".git");
         let leads_here = |git_dir: &PathBuf| {
             let Ok(recorded) = std::fs::read(git_dir.join("gitdir")) else { return false };
@@ -79,6 +94,11 @@ impl Repo {
 impl Worktree<'_> {
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// False if someone has deleted or moved its folder.
+    pub fn is_present(&self) -> bool {
+        self.path.exists()
     }
 
     /// Git in this worktree. Its `.git` file is put right first, since a task that rewrote it could
@@ -99,6 +119,27 @@ impl Worktree<'_> {
 
     pub async fn status(&self) -> Result<Status, Error> {
         Status::read(&self.git()?).await
+    }
+
+    /// Refuses a worktree whose files are those of a half-done rebase or merge.
+    pub fn require_settled(&self, status: &Status) -> Result<(), Error> {
+        let rebasing = ["rebase-merge", "rebase-apply"].iter().any(|name| self.git_dir.join(name).exists());
+        if rebasing || status.conflicted { Err(Error::Unfinished(self.path.clone())) } else { Ok(()) }
+    }
+
+    /// Puts HEAD and the tracked files that `status` lists back to `commit`. For checkouts that hold no work.
+    pub async fn revert(&self, status: &Status, commit: &str) -> Result<(), Error> {
+        let git = self.git()?;
+        if status.head != commit || status.branch.is_some() {
+            return git.guarded("checkout --quiet --force --detach").arg(commit).run().await;
+        }
+        if !status.tracked.is_empty() {
+            let paths: Vec<_> = status.tracked.iter().map(|path| path.as_os_str().as_bytes()).collect();
+            let restore =
+                git.guarded("restore --quiet --staged --worktree --pathspec-from-file=- --pathspec-file-nul");
+            restore.env("GIT_LITERAL_PATHSPECS", "1").input(paths.join(&0)).run().await?;
+        }
+        Ok(())
     }
 
     /// Commits what `status` lists, with the user's hooks and signing, and gives the new HEAD.
@@ -140,18 +181,18 @@ impl Worktree<'_> {
         Ok(parents.lines().filter(|line| line.starts_with(commit)).count())
     }
 
-    /// Clears the locks that git was holding for us when it was killed.
+    /// Clears the locks that git was holding for us when it was killed, unless a live git might have them.
     pub fn clear_stale_locks(&self, branch: &str) -> Result<(), Error> {
         let branch_lock = self.repo.common_dir.join(format!("refs/heads/{branch}.lock"));
         [self.git_dir.join("index.lock"), self.git_dir.join("HEAD.lock"), branch_lock]
             .iter()
-            .filter(|lock| lock.exists())
+            .filter(|lock| lock.exists() && !ptln_process::is_running_in("git", &self.path))
             .try_for_each(|lock| Ok(fs_err::remove_file(lock)?))
     }
 
     /// Deletes the worktree and whatever is in it. See [`Worktree::rescue`].
     pub async fn delete(self) -> Result<(), Error> {
-        if self.lock_reason().is_some_and(|reason| reason != INCOMPLETE) {
+        if self.lock_reason().is_some() && !self.is_incomplete() {
             return Err(Error::Locked(self.path));
         }
         // Renamed into place, since an empty lock would pass for the user's.
@@ -161,6 +202,10 @@ impl Worktree<'_> {
         tokio::task::spawn_blocking(move || remove_tree(&path)).await.map_err(std::io::Error::other)??;
         let _lock = self.repo.lock_worktree_list().await?;
         Ok(remove_tree(&self.git_dir)?)
+    }
+
+    fn is_incomplete(&self) -> bool {
+        self.lock_reason().as_deref() == Some(INCOMPLETE)
     }
 
     fn lock_reason(&self) -> Option<String> {

@@ -101,11 +101,15 @@ impl Hub {
     }
 
     pub async fn call<O: Operation>(&self, operation: O) -> Result<O::Reply, Error> {
-        self.call_once(&uuid::Uuid::new_v4().to_string(), operation).await
+        self.apply(None, operation).await
     }
 
     /// Applies `operation` unless one with this `id` has been, in which case it repeats that reply.
     pub async fn call_once<O: Operation>(&self, id: &str, operation: O) -> Result<O::Reply, Error> {
+        self.apply(Some(id), operation).await
+    }
+
+    async fn apply<O: Operation>(&self, id: Option<&str>, operation: O) -> Result<O::Reply, Error> {
         let transaction = match O::RULE {
             Rule::Anyone => self.store.read().await?,
             Rule::Owner if self.actor != Actor::Owner => return Err(Error::OwnerOnly),
@@ -116,11 +120,15 @@ impl Hub {
         if O::RULE == Rule::Anyone {
             return operation.apply(&cx).await;
         }
-        if let Some(reply) = cx.transaction.reply(id).await? {
+        if let Some(id) = id
+            && let Some(reply) = cx.transaction.reply(id).await?
+        {
             return Ok(reply);
         }
         let reply = operation.apply(&cx).await?;
-        cx.transaction.put_reply(id, &reply).await?;
+        if let Some(id) = id {
+            cx.transaction.put_reply(id, &reply).await?;
+        }
         cx.transaction.commit().await?;
         Ok(reply)
     }

@@ -55,7 +55,7 @@ fn numbered(first: u32, texts: Vec<String>) -> Vec<Task> {
 }
 
 /// Brings a run in line with an edited worklist: new tasks join at the end, and missing ones that
-/// never started are dropped. The reply says what changed, if anything did.
+/// have no work to lose are dropped. The reply says what changed, if anything did.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ReviseWorklist {
     pub run: String,
@@ -81,9 +81,10 @@ impl Operation for ReviseWorklist {
             *copies += 1;
             if *copies > listed.get(&task.text).copied().unwrap_or(0)
                 && task.branch.is_none()
-                && !task.has_ended()
+                && !task.discarded
             {
                 cx.transaction.delete_task(&run.id, task.index).await?;
+                *run.tally.count_of(&task) -= 1;
                 dropped += 1;
             }
         }
@@ -95,7 +96,7 @@ impl Operation for ReviseWorklist {
         let message = (!added.is_empty() || dropped > 0).then(|| {
             format!("The worklist has changed: {} added, {dropped} dropped", count(added.len(), "task"))
         });
-        run.tally.unfinished = run.tally.unfinished + added.len() - dropped;
+        run.tally.unfinished += added.len();
         cx.transaction.put_tasks(&run.id, &numbered(next_index, added)).await?;
         cx.save_run(run, None, message.clone()).await?;
         Ok(message)
@@ -107,6 +108,8 @@ impl Operation for ReviseWorklist {
 pub struct ResumeRun {
     pub run: String,
     pub options: RunOptions,
+    /// Failed tasks to put back in the worklist.
+    pub retry: Vec<u32>,
 }
 
 impl Operation for ResumeRun {
@@ -116,6 +119,18 @@ impl Operation for ResumeRun {
 
     async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
         self.options.validate().map_err(Error::Conflict)?;
+        for index in self.retry {
+            let task = cx.task(&self.run, index).await?;
+            if task.has_failed() && task.request.is_none() {
+                cx.save_task(
+                    &self.run,
+                    &task,
+                    task.clone().retried(None, None),
+                    Some("queued again".to_owned()),
+                )
+                .await?;
+            }
+        }
         let run = cx.run(&self.run).await?;
         let status = if run.owned { RunStatus::Running } else { RunStatus::Queued };
         let run = Run { status, options: self.options, pause: None, request: None, ..run };

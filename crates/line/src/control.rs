@@ -14,7 +14,7 @@ use ptln_hub::{
 use ptln_process::Launcher;
 use ptln_vocabulary::{Event, Run, RunRequest, Task, TaskRequest, TaskStatus};
 
-use crate::owner::{Scope, open_repo};
+use crate::owner::{Scope, look_into};
 use crate::{Error, Line, Observer, Progress};
 
 /// A lock's release cannot be watched for, so it is looked at this often.
@@ -111,7 +111,7 @@ impl Line {
 
     /// The task's change as a patch, or as a list of files. Edits not yet committed count.
     pub async fn diff(&self, run: &Run, task: &Task, stat: bool) -> Result<String, Error> {
-        let repo = open_repo(run, Launcher::direct()).await?;
+        let repo = look_into(run).await?;
         let nothing =
             || Error::refused(format!("Task {} has no change to show", task.index), "See `ptln runs show`");
         let edits = match self.uncommitted(&repo, run, task).await? {
@@ -158,7 +158,7 @@ impl Line {
             .judgment()
             .map(|gate| gate.commit.clone())
             .ok_or_else(|| regate("has no commit that the gate has judged"))?;
-        let repo = open_repo(run, Launcher::direct()).await?;
+        let repo = look_into(run).await?;
         let present = match (self.uncommitted(&repo, run, task).await?, &task.branch) {
             (Some((tree, work)), _) => Some(tree.snapshot(&work, "Uncommitted edits").await?),
             (None, Some(branch)) if !run.spec.no_commit && task.branch != run.spec.chain => {

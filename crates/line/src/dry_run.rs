@@ -52,10 +52,10 @@ impl Line {
         let launcher = Launcher::guarded(&log_dir).cancelled_by(observer.stop.clone());
         let repo = ready.repo.launched_by(launcher.clone());
         let path = Yard::new(&self.home, repo.identity(), &ready.options)?.path(&name);
-        if let Some(left_over) = repo.find_worktree(&path).await? {
+        if let Some(left_over) = repo.find_worktree(&path, &name).await? {
             left_over.delete().await?;
         }
-        let tree = repo.add_worktree(&path, Head::Detached(&ready.footing.commit)).await?;
+        let tree = repo.add_worktree(&path, &name, Head::Detached(&ready.footing.commit)).await?;
         let workspace = Workspace {
             tree: &tree,
             footing: &ready.footing,
@@ -68,7 +68,7 @@ impl Line {
             timeout: ready.options.timeout(),
         };
         let starting = |name: &str| observer.notice(&format!("Running {name} on the base"));
-        let lanes = workspace.run_checks(starting).await;
+        let lanes = workspace.run_checks(&ready.footing.commit, starting).await;
         tree.delete().await?;
         let lanes = lanes?;
 

@@ -1,16 +1,17 @@
 //! Filing a run, finding one to carry on, and setting either going.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use ptln_git::Repo;
-use ptln_hub::{CreateRun, ListRuns, RequestTask, ResumeRun, ReviseWorklist, RunFilter};
+use ptln_hub::{CreateRun, Halt, ListRuns, ResumeRun, ReviseWorklist, RunFilter};
 use ptln_process::Launcher;
-use ptln_vocabulary::{PauseReason, Run, RunKind, RunOptions, RunSpec, RunStatus, TaskRequest, TaskStatus};
+use ptln_vocabulary::{Run, RunKind, RunOptions, RunSpec, Task, TaskRequest};
 
 use crate::doctor::{Examination, Ready};
 use crate::footing::Footing;
-use crate::owner::{Scope, open_repo};
+use crate::owner::{Scope, earlier_halt, look_into};
 use crate::{Error, Line, Observer, lock, worklist};
 
 /// What a person has asked to be built.
@@ -114,12 +115,13 @@ impl Line {
             let message = "--base, --branch, --globals-file and --no-commit cannot change during a run";
             return Err(Error::refused(message, "Leave them out, or use --restart"));
         }
-        self.resume(&run, order.options, None, observer).await?;
-        if let Some(change) =
-            self.hub.call(ReviseWorklist { run: run.id.clone(), tasks: order.tasks }).await?
-        {
+        let options = self.resumed_options(&run, order.options, observer).await?;
+        let revision = ReviseWorklist { run: run.id.clone(), tasks: order.tasks.clone() };
+        if let Some(change) = self.hub.call(revision).await? {
             observer.notice(&change);
         }
+        let listed: HashSet<_> = order.tasks.iter().collect();
+        self.lift(&run, options, |task| listed.contains(&task.text)).await?;
         Ok(Pending::new(run.id))
     }
 
@@ -138,43 +140,63 @@ impl Line {
             let message = "Only --max-tokens, --max-cost and --max-wait can change while the run is live";
             return Err(Error::refused(message, format!("Run `ptln runs stop {}` first", run.short_id())));
         }
+        let options = self.resumed_options(run, flags, observer).await?;
+        self.lift(run, options, |_| true).await?;
+        Ok((!live).then(|| Pending::new(run.id.clone())))
+    }
+
+    /// The run's options with `flags` over them, if it could go on with those.
+    async fn resumed_options(
+        &self,
+        run: &Run,
+        flags: RunOptions,
+        observer: Observer<'_>,
+    ) -> Result<RunOptions, Error> {
         let mut options = flags.over(run.options.clone());
         options.workers.take_if(|_| run.spec.chain.is_some());
         let mut exam = Examination::default();
         exam.crew(&options, &self.settings()?).await;
         exam.warnings().for_each(|warning| observer.notice(warning));
         exam.error.map_or(Ok(()), Err)?;
-        open_repo(run, Launcher::direct()).await?;
-        self.hub.call(ResumeRun { run: run.id.clone(), options }).await?;
+        look_into(run).await?;
+        Ok(options)
+    }
 
-        // A run that was cut short only carries on. One that ran its course has its failures tried again.
-        let held_up = run.pause.as_ref().is_some_and(|pause| pause.reason != PauseReason::Quarantine);
-        if !run.owned && !held_up && run.status != RunStatus::Killed {
-            for task in self.tasks(run).await? {
-                if task.status == TaskStatus::Failed
-                    && task.has_ended()
-                    && !task.discarded
-                    && task.request.is_none()
-                {
-                    let request = TaskRequest::Retry { note: None };
-                    self.hub.call(RequestTask { run: run.id.clone(), index: task.index, request }).await?;
-                }
-            }
-        }
-        Ok((!live).then(|| Pending::new(run.id.clone())))
+    /// A run that was cut short only carries on. One that ran its course has its `wanted` failures tried again.
+    async fn lift(
+        &self,
+        run: &Run,
+        options: RunOptions,
+        wanted: impl Fn(&Task) -> bool,
+    ) -> Result<(), Error> {
+        let tasks = if earlier_halt(run).is_none() { self.tasks(run).await? } else { Vec::new() };
+        let retry =
+            tasks.iter().filter(|task| task.has_failed() && wanted(task)).map(|task| task.index).collect();
+        Ok(self.hub.call(ResumeRun { run: run.id.clone(), options, retry }).await?)
     }
 
     /// Owns the run until it has finished, or has done `max` tasks, or cannot go on.
     pub async fn work(
         &self,
         pending: Pending,
-        max: Option<usize>,
+        mut max: Option<usize>,
         observer: Observer<'_>,
     ) -> Result<(), Error> {
-        if !self.own(&pending.run, Scope::Worklist { max }, pending.footing, observer).await? {
-            return Err(already_owned(&self.run(&pending.run).await?));
+        let Pending { run: id, mut footing } = pending;
+        loop {
+            let before = self.run(&id).await?;
+            if !self.own(&id, Scope::Worklist { max }, footing.take(), observer).await? {
+                return Err(already_owned(&before));
+            }
+            // A person may have raised the limit while the owner was already winding down for it.
+            let after = self.run(&id).await?;
+            if after.options == before.options || !matches!(earlier_halt(&after), Some(Halt::Paused(_))) {
+                return Ok(());
+            }
+            max = max.map(|max| {
+                max.saturating_sub(before.tally.unfinished.saturating_sub(after.tally.unfinished))
+            });
         }
-        Ok(())
     }
 
     /// Starts this executable with `args`, which must make it own the run, and waits until it does.

@@ -105,22 +105,21 @@ impl Workspace<'_> {
         Ok(value)
     }
 
-    /// Sets up, and runs the checks until one fails. `starting` hears the name of each.
-    pub(crate) async fn run_checks(&self, starting: impl Fn(&str)) -> Result<Vec<Lane>, Error> {
+    /// Sets up, and runs the checks on `commit` until one fails. `starting` hears the name of each.
+    pub(crate) async fn run_checks(&self, commit: &str, starting: impl Fn(&str)) -> Result<Vec<Lane>, Error> {
         self.occupy(async |tenancy| {
             if let Some(failure) = &tenancy.failure {
                 return Ok(vec![Lane::new(LaneKind::Setup, "setup", GateCode::CheckFailed, failure)]);
             }
-            let place = Place {
-                launcher: self.launcher,
-                dir: self.tree.path(),
-                env: &tenancy.env,
-                timeout: self.timeout,
-            };
+            let place = self.place(&tenancy.env);
             let mut lanes: Vec<Lane> = Vec::new();
             for check in &self.rules().checks {
                 if lanes.last().is_some_and(|lane| lane.code != GateCode::Ok) {
                     break;
+                }
+                // A formatter or generator must not mend the commit for the checks after it.
+                if !lanes.is_empty() {
+                    self.tree.revert(&self.work().await?, commit).await?;
                 }
                 starting(&check.name);
                 let (mut log, _) = logs::start(&self.log_dir, &format!("check-{}", check.name))?;
@@ -129,6 +128,12 @@ impl Workspace<'_> {
             Ok(lanes)
         })
         .await
+    }
+
+    /// Whether a crash cut a script short, so that its files cannot be told from later edits.
+    pub(crate) fn was_in_script(&self) -> Result<bool, Error> {
+        script::remove_copy(self.tree.path());
+        Ok(self.journal().read()?.work_before_script.is_some())
     }
 
     /// Finishes what a crash left undone. If another task has the slot by now, its services are left alone.
@@ -147,12 +152,7 @@ impl Workspace<'_> {
             self.journal().update(|journal| journal.slot = Some(slot))?;
         }
         if let Some(text) = &self.rules().setup {
-            let place = Place {
-                launcher: self.launcher,
-                dir: self.tree.path(),
-                env: &tenancy.env,
-                timeout: self.timeout,
-            };
+            let place = self.place(&tenancy.env);
             let ran = self.run_script("setup", text, place).await?;
             (tenancy.failure, tenancy.services) = (ran.failure, ran.holder);
         }
@@ -163,7 +163,7 @@ impl Workspace<'_> {
     async fn tear_down(&self, env: &[(String, String)]) -> Result<(), Error> {
         let Some(text) = &self.rules().teardown else { return Ok(()) };
         let launcher = self.launcher.clone().cancelled_by(CancellationToken::new());
-        let place = Place { launcher: &launcher, dir: self.tree.path(), env, timeout: TEARDOWN_TIMEOUT };
+        let place = Place { launcher: &launcher, timeout: TEARDOWN_TIMEOUT, ..self.place(env) };
         if let Some(holder) = self.run_script("teardown", text, place).await?.holder {
             holder.terminate().await;
         }
@@ -185,6 +185,10 @@ impl Workspace<'_> {
         let mut files = self.tree.status().await?.fingerprint();
         files.retain(|path, _| !work.contains(path));
         self.journal().update(|journal| (journal.by_scripts, journal.work_before_script) = (files, None))
+    }
+
+    fn place<'p>(&'p self, env: &'p [(String, String)]) -> Place<'p> {
+        Place { launcher: self.launcher, dir: self.tree.path(), env, timeout: self.timeout }
     }
 
     fn rules(&self) -> &Rules {

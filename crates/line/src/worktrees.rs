@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use ptln_git::{Repo, Status, Worktree};
 use ptln_hub::{ListTasks, TaskFilter};
-use ptln_process::Launcher;
 use ptln_vocabulary::{Run, Task, TaskStatus};
 
 use crate::footing::Footing;
-use crate::owner::open_repo;
-use crate::{Error, Line, logs, workspace};
+use crate::owner::look_into;
+use crate::{Error, Line, logs, naming, workspace};
 
 #[derive(Clone, Debug)]
 pub struct WorktreeView {
@@ -42,7 +41,7 @@ impl Line {
             if !runs.contains_key(&run_id) {
                 let run = self.run(&run_id).await?;
                 let wanted = repo.is_none_or(|repo| repo == run.spec.repo);
-                let opened = if wanted { open_repo(&run, Launcher::direct()).await.ok() } else { None };
+                let opened = if wanted { look_into(&run).await.ok() } else { None };
                 runs.insert(run_id.clone(), opened.map(|repo| (run, repo)));
             }
             let (Some((run, repo)), Some(path)) = (&runs[&run_id], task.worktree.clone()) else { continue };
@@ -56,8 +55,8 @@ impl Line {
             let (reason, prunable) = match task.status {
                 _ if running => ("running", false),
                 _ if !task.has_ended() => ("waiting to be resumed", false),
-                _ if !path.exists() => ("already deleted", true),
                 TaskStatus::Blocked => ("held for a person", false),
+                _ if !path.exists() => ("already deleted", true),
                 TaskStatus::Done if dirty => ("done, with uncommitted edits", false),
                 TaskStatus::Done => ("done", true),
                 _ if dirty => ("failed, with uncommitted edits", false),
@@ -76,11 +75,9 @@ impl Line {
         run: &Run,
         task: &Task,
     ) -> Result<Option<(Worktree<'r>, Status)>, Error> {
-        let tree = task
-            .worktree
-            .as_ref()
-            .filter(|path| path.exists())
-            .and_then(|path| repo.registered_worktree(path));
+        let tree =
+            task.worktree.as_ref().and_then(|path| repo.claimed_worktree(path, &naming::label(run, task)));
+        let tree = tree.filter(Worktree::is_present);
         let (Some(tree), Some(rules_commit)) = (tree, &task.rules_commit) else { return Ok(None) };
         let footing = Footing::load(repo, rules_commit, &run.spec.checkout_files).await?;
         let work =

@@ -2,7 +2,7 @@
 //!
 //! It ends everything that the child started as soon as the child exits, the owner asks, or the
 //! owner dies. On Linux it adopts orphans, so neither `setsid` nor a double fork gets away.
-//! Elsewhere it knows them by an inherited variable.
+//! Elsewhere it knows them by their process group or an inherited variable.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
@@ -10,7 +10,7 @@ use std::os::unix::process::{CommandExt, parent_id};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rustix::process::{Pid, WaitOptions};
+use rustix::process::{Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
@@ -19,6 +19,7 @@ use crate::strays::{self, Processes};
 const NAME: &str = "ptln-guard";
 pub(crate) const SCOPE_VARIABLE: &str = "PARTYLINE_GUARD_SCOPE";
 const GUARD_VARIABLE: &str = "PARTYLINE_GUARD";
+const ADOPTS: bool = cfg!(target_os = "linux");
 const OWNER_POLL: Duration = Duration::from_millis(100);
 
 pub(crate) fn command(scope: &Path, program: &OsStr) -> tokio::process::Command {
@@ -84,12 +85,17 @@ fn guard(owner: &OsStr, program: &OsStr, args: &[OsString]) -> io::Result<i32> {
         }
     }
     // An adopting parent with no children left has no descendants, and can skip the search.
-    if reap(child, &mut exit_code) || cfg!(not(target_os = "linux")) {
+    if reap(child, &mut exit_code) || !ADOPTS {
+        // Without adoption, the group also catches orphans whose environment cannot be read.
+        let signal_group =
+            |signal| (!ADOPTS).then(|| rustix::process::kill_process_group(child, signal).ok());
+        signal_group(Signal::TERM);
         strays::end_all(|| {
             reap(child, &mut exit_code);
             Processes::list()
                 .family(std::process::id(), |name, value| name == GUARD_VARIABLE && value == &*id)
         });
+        signal_group(Signal::KILL);
         reap(child, &mut exit_code);
     }
     Ok(exit_code.unwrap_or(128 + SIGTERM))

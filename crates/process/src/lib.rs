@@ -18,5 +18,5 @@ pub use command::{Command, Error, Launcher, Output, find_program};
 pub use guard::{is_guarded_within, run_as_guard_if_asked};
 pub use handover::{detach_self, leave_terminal, replace_with_shell};
 pub use log::{CappedLog, Tail};
-pub use strays::end_strays;
+pub use strays::{end_strays, is_running_in};
 pub use tokio_util::sync::CancellationToken;

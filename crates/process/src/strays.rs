@@ -19,6 +19,17 @@ pub fn end_strays(scope: &Path) {
     end_all(|| Processes::list().marked(|name, value| name == SCOPE_VARIABLE && value == scope));
 }
 
+/// Whether a program called `name` is at work in or below `dir`.
+pub fn is_running_in(name: &str, dir: &Path) -> bool {
+    let mut system = empty_table();
+    let details = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    system
+        .processes()
+        .values()
+        .any(|process| process.name() == name && process.cwd().is_some_and(|cwd| cwd.starts_with(dir)))
+}
+
 /// Signals what `find` gives until it gives nothing, since a dying process may start another.
 pub(crate) fn end_all(mut find: impl FnMut() -> HashSet<Pid>) {
     let started = Instant::now();

@@ -84,6 +84,7 @@ impl GateCode {
 
 words! {
     LaneKind {
+        Checkout = "checkout",
         Setup = "setup",
         Check = "check",
         Reviewer = "reviewer",

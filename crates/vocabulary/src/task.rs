@@ -42,7 +42,7 @@ pub struct Task {
     pub status: TaskStatus,
     pub stage: Stage,
     pub branch: Option<String>,
-    /// Whether the branch had commits of its own before this task, so that it is not ours to delete.
+    /// Whether the branch that the user named was there before this task, and so is not ours to delete.
     pub branch_existed: bool,
     pub worktree: Option<PathBuf>,
     /// The commit that the task forked from.
@@ -87,6 +87,27 @@ impl Task {
     /// Whether the task waits for a person's decision.
     pub fn is_held(&self) -> bool {
         self.has_ended() && self.status == TaskStatus::Blocked
+    }
+
+    /// The task made unfinished again, at `stage`.
+    pub fn reopened(self, stage: Stage) -> Self {
+        Self { stage, status: TaskStatus::Queued, accepted: None, discarded: false, ..self }
+    }
+
+    /// The task set for another try, with a fresh allowance. `cause` is what went against the last.
+    pub fn retried(mut self, cause: Option<String>, note: Option<String>) -> Self {
+        let causes: Vec<_> = cause.or(self.detail.take()).into_iter().chain(note.clone()).collect();
+        self.feedback = (self.branch.is_some() && !causes.is_empty()).then(|| causes.join("\n\n"));
+        self.notes.extend(note);
+        if self.branch.is_none() {
+            (self.builder, self.gate) = (None, None);
+        }
+        Self { repairs: 0, builder_millis: 0, code: None, detail: None, ..self.reopened(Stage::Prepare) }
+    }
+
+    /// Whether the task ended in failure, rather than by being discarded.
+    pub fn has_failed(&self) -> bool {
+        self.has_ended() && self.status == TaskStatus::Failed && !self.discarded
     }
 
     /// The gate's report, if it is whole and about the task's present commit.

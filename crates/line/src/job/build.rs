@@ -11,6 +11,7 @@ use ptln_vocabulary::{Disposition, GateCode, GateReport, Lane, Stage, TaskStatus
 
 use super::turn::Sitting;
 use super::{Job, Step, recorded};
+use crate::owner::STALLS_PER_TASK;
 use crate::prompt::Brief;
 use crate::workspace::{Role, Tenancy};
 use crate::{Error, naming};
@@ -56,6 +57,7 @@ impl Job<'_> {
         env: &[(String, String)],
     ) -> Step<Result<String, Fault>> {
         let (owner, crew) = (self.owner, self.owner.crew()?);
+        let mut stalls = 0;
         loop {
             let agent = owner.available(&crew.builder).await?;
             let timeout =
@@ -82,10 +84,16 @@ impl Job<'_> {
                 timeout,
                 doing,
             };
-            match self.take_turn(sitting).await?.1 {
-                Err(Fault::SessionLost) if self.task.session.take().is_some() => {}
-                Err(fault) if self.is_retried(agent, &fault) => {}
-                outcome => return Ok(outcome),
+            let resuming = self.task.session.is_some();
+            let fault = match self.take_turn(sitting).await?.1 {
+                Ok(reply) => return Ok(Ok(reply)),
+                Err(fault) => fault,
+            };
+            stalls += u32::from(fault == Fault::Stalled);
+            if fault == Fault::SessionLost && resuming {
+                self.task.session = None;
+            } else if !self.is_retried(agent, &fault) || stalls == STALLS_PER_TASK {
+                return Ok(Err(fault));
             }
         }
     }
@@ -101,6 +109,11 @@ impl Job<'_> {
         };
         match self.task.judgment().and_then(GateReport::failure).map(|lane| lane.code) {
             Some(code) => self.conclude(TaskStatus::Blocked, Some(code), Some(cause)).await,
+            None if *fault == Fault::Stalled
+                && self.task.builder.as_ref().is_some_and(|it| it.engine.is_some()) =>
+            {
+                self.conclude(TaskStatus::Blocked, Some(GateCode::ProviderTimeout), Some(cause)).await
+            }
             None => self.conclude(TaskStatus::Failed, None, Some(cause)).await,
         }
     }
@@ -117,6 +130,7 @@ impl Job<'_> {
             );
             return Err(Error::obstacle(message).into());
         }
+        tree.require_settled(&work)?;
         self.return_to_branch(&tree, &work).await?;
 
         let (repo, message) = (&self.owner.repo, naming::commit_message(&self.owner.run, &self.task));

@@ -22,7 +22,7 @@ impl Job<'_> {
         if self.task.stage == Stage::Check && !footing.rules.checks.is_empty() {
             let tree = checkout.insert(self.gate_checkout(&commit).await?);
             let starting = |name: &str| owner.report(Progress::Step(&self.task, &format!("checking {name}")));
-            report.lanes = self.workspace(tree, &footing, Role::Gate).run_checks(starting).await?;
+            report.lanes = self.workspace(tree, &footing, Role::Gate).run_checks(&commit, starting).await?;
             if report.failure().is_some() {
                 owner.check_disk()?;
             }
@@ -31,7 +31,10 @@ impl Job<'_> {
             (self.task.stage, self.task.gate) = (Stage::Review, Some(report.clone()));
             owner.checkpoint().await?;
             let tree = match checkout {
-                Some(tree) => tree,
+                Some(tree) => {
+                    tree.revert(&tree.status().await?, &commit).await?;
+                    tree
+                }
                 None => self.gate_checkout(&commit).await?,
             };
             let base = recorded(&self.task.base)?;
@@ -93,7 +96,8 @@ impl Job<'_> {
                     crew.forget_second_model(&refused);
                     continue;
                 }
-                (Err(fault), _) if self.is_retried(agent, &fault) => continue,
+                // The gate bounds the tries of a reviewer that stalls.
+                (Err(fault), _) if self.is_retried(agent, &fault) && fault != Fault::Stalled => continue,
                 (Err(fault @ (Fault::TimedOut | Fault::Stalled)), _) => {
                     Err((GateCode::ReviewerTimeout, fault.to_string()))
                 }
@@ -142,6 +146,6 @@ pub(super) fn explain(lane: &Lane) -> String {
             format!("the reviewer rejected it: {}", lane.detail)
         }
         (LaneKind::Reviewer, _) => format!("the review gave no verdict: {}", lane.detail),
-        (LaneKind::Readonly, _) => lane.detail.clone(),
+        (LaneKind::Readonly | LaneKind::Checkout, _) => lane.detail.clone(),
     }
 }

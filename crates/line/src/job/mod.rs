@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use ptln_hub::{GetTask, Halt, RecordTask};
-use ptln_vocabulary::{GateCode, Stage, Task, TaskStatus};
+use ptln_vocabulary::{GateCode, Lane, LaneKind, Stage, Task, TaskStatus};
 
 use crate::owner::{Interruption, Owner};
 use crate::{Error, Progress, logs, naming};
@@ -39,7 +39,7 @@ pub(crate) async fn run(owner: &Owner<'_>, index: u32) -> Result<Visit, Error> {
     let task = owner.hub.call(GetTask { run: owner.run.id.clone(), index }).await?;
     let mut job = Job { owner, task, clock: Instant::now() };
     job.serve_request().await?;
-    let advanced = !job.task.has_ended();
+    let advanced = !job.task.has_ended() && job.task.refusal.is_none();
     if advanced {
         job.advance().await?;
     }
@@ -129,9 +129,15 @@ impl Job<'_> {
                 self.save(Some(format!("its worktree stays: {error}"))).await
             }
             Stage::Prepare => self.conclude(TaskStatus::Failed, None, Some(error.to_string())).await,
-            _ => {
-                self.conclude(TaskStatus::Blocked, Some(GateCode::GateUnjudgeable), Some(error.to_string()))
-                    .await
+            stage => {
+                let code = GateCode::GateUnjudgeable;
+                // Otherwise the lanes that did run would pass for the whole report.
+                if let Some(gate) =
+                    self.task.gate.as_mut().filter(|_| matches!(stage, Stage::Check | Stage::Review))
+                {
+                    gate.lanes.push(Lane::new(LaneKind::Checkout, "checkout", code, error.to_string()));
+                }
+                self.conclude(TaskStatus::Blocked, Some(code), Some(error.to_string())).await
             }
         }
     }

@@ -8,6 +8,7 @@ use crate::{Error, prompt};
 impl Job<'_> {
     /// A request that cannot be met leaves a refusal, and changes nothing else.
     pub(super) async fn serve_request(&mut self) -> Result<(), Error> {
+        self.task.refusal = None;
         let Some(request) = self.task.request.take() else { return Ok(()) };
         match self.serve(request).await {
             Ok(()) => self.record(None, true).await,
@@ -49,24 +50,14 @@ impl Job<'_> {
             TaskRequest::RestoreWorktree => self.reopen_worktree().await?,
             TaskRequest::Regate => {
                 self.reopen_worktree().await?;
-                self.reopen(Stage::Commit);
-                self.task.by_hand = true;
+                self.task = Task { by_hand: true, ..std::mem::take(&mut self.task).reopened(Stage::Commit) };
             }
             TaskRequest::Retry { note } => {
                 if self.task.branch.is_some() {
                     self.reopen_worktree().await?;
                 }
-                let from_gate = self.task.judgment().and_then(prompt::feedback);
-                let causes: Vec<_> =
-                    from_gate.or(self.task.detail.clone()).into_iter().chain(note.clone()).collect();
-                self.task.feedback =
-                    Some(causes.join("\n\n")).filter(|_| self.task.branch.is_some() && !causes.is_empty());
-                self.task.notes.extend(note);
-                (self.task.repairs, self.task.builder_millis) = (0, 0);
-                if self.task.branch.is_none() {
-                    (self.task.builder, self.task.gate) = (None, None);
-                }
-                self.reopen(Stage::Prepare);
+                let cause = self.task.judgment().and_then(prompt::feedback);
+                self.task = std::mem::take(&mut self.task).retried(cause, note);
             }
         }
         Ok(())
@@ -76,15 +67,5 @@ impl Job<'_> {
         let had = self.task.worktree.clone();
         let tree = self.worktree().await.inspect_err(|_| self.task.worktree = had)?;
         Ok(ptln_git::copy_into(self.owner.repo.checkout(), tree.path(), &self.footing().await?.included)?)
-    }
-
-    fn reopen(&mut self, stage: Stage) {
-        self.task = Task {
-            stage,
-            status: TaskStatus::Queued,
-            accepted: None,
-            discarded: false,
-            ..std::mem::take(&mut self.task)
-        };
     }
 }

@@ -20,7 +20,7 @@ impl<'a> Job<'a> {
                 Some(branch) => owner.repo.existing_branch(branch).await?,
                 None => None,
             };
-            self.task.branch_existed = spec.name.is_some() && existing.is_some();
+            self.task.branch_existed = existing.is_some();
             self.task.branch =
                 Some(spec.name.clone().unwrap_or_else(|| naming::branch(&owner.run, &self.task)));
             self.task.base = Some(existing.unwrap_or_else(|| footing.commit.clone()));
@@ -34,51 +34,55 @@ impl<'a> Job<'a> {
     /// The task's worktree, made afresh from its branch if it has gone.
     pub(super) async fn worktree(&mut self) -> Result<Worktree<'a>, Error> {
         let (repo, branch) = (&self.owner.repo, recorded(&self.task.branch)?);
-        let path = match self.task.worktree.clone() {
-            Some(path) => match self.existing_worktree().await? {
-                Some(tree) => return Ok(tree),
-                None => path,
-            },
-            None => {
-                let path = self.owner.yard.free_path(&branch);
-                self.task.worktree = Some(path.clone());
-                let start = short(self.task.commit.as_ref().or(self.task.base.as_ref()).map_or("", |id| id));
-                self.save(Some(format!("making a worktree at {start}"))).await?;
-                path
-            }
-        };
+        if let Some(tree) = self.existing_worktree().await? {
+            return Ok(tree);
+        }
+        let path = self.owner.yard.free_path(&branch);
+        self.task.worktree = Some(path.clone());
+        let start = short(self.task.commit.as_ref().or(self.task.base.as_ref()).map_or("", |id| id));
+        self.save(Some(format!("making a worktree at {start}"))).await?;
+
         let snapshot = self.task.commit.as_ref().filter(|_| self.owner.run.spec.no_commit);
         if repo.branch_tip(&branch).await?.is_none() {
             let tip = self.task.commit.as_ref().filter(|_| snapshot.is_none()).or(self.task.base.as_ref());
             repo.move_branch(&branch, None, tip.map(String::as_str)).await?;
         }
-        let tree = repo.add_worktree(&path, Head::Branch(&branch)).await?;
+        let tree = repo.add_worktree(&path, &self.label(), Head::Branch(&branch)).await?;
         if let Some(snapshot) = snapshot {
             tree.restore(snapshot).await?;
         }
         Ok(tree)
     }
 
-    async fn existing_worktree(&self) -> Result<Option<Worktree<'a>>, Error> {
+    async fn existing_worktree(&mut self) -> Result<Option<Worktree<'a>>, Error> {
+        let (repo, label) = (&self.owner.repo, self.label());
         let Some(path) = &self.task.worktree else { return Ok(None) };
-        let tree = self.owner.repo.find_worktree(path).await?;
-        if tree.is_some() {
+        let Some(tree) = repo.find_worktree(path, &label).await? else { return Ok(None) };
+        if tree.is_present() {
             ptln_engines::recover(path, &self.scratch(Role::Builder))?;
+            return Ok(Some(tree));
         }
-        Ok(tree)
+        let (base, tip) = (recorded(&self.task.base)?, repo.branch_tip(&recorded(&self.task.branch)?).await?);
+        let refs = tree.rescue_commits(Vec::new(), &base, tip.as_ref().unwrap_or(&base), &label).await?;
+        self.note_rescued(refs).await?;
+        tree.delete().await?;
+        Ok(None)
     }
 
     /// A new checkout of `commit`, which nothing that the builder left behind can reach.
     pub(super) async fn gate_checkout(&self, commit: &str) -> Result<Worktree<'a>, Error> {
         self.remove_gate_checkout().await?;
-        Ok(self.owner.repo.add_worktree(&self.gate_path(), Head::Detached(commit)).await?)
+        Ok(self.owner.repo.add_worktree(&self.gate_path(), &self.label(), Head::Detached(commit)).await?)
     }
 
     /// It holds nobody's work, so nothing is rescued.
     pub(super) async fn remove_gate_checkout(&self) -> Result<(), Error> {
-        let Some(tree) = self.owner.repo.find_worktree(&self.gate_path()).await? else { return Ok(()) };
-        ptln_engines::recover(tree.path(), &self.scratch(Role::Gate))?;
-        self.workspace(&tree, &*self.footing().await?, Role::Gate).recover().await?;
+        let found = self.owner.repo.find_worktree(&self.gate_path(), &self.label()).await?;
+        let Some(tree) = found else { return Ok(()) };
+        if tree.is_present() {
+            ptln_engines::recover(tree.path(), &self.scratch(Role::Gate))?;
+            self.workspace(&tree, &*self.footing().await?, Role::Gate).recover().await?;
+        }
         Ok(tree.delete().await?)
     }
 
@@ -117,10 +121,15 @@ impl<'a> Job<'a> {
     }
 
     /// For a task whose owner died, once every process that could hold one of its locks has been ended.
-    pub(super) async fn recover_worktrees(&self) -> Result<(), Error> {
+    pub(super) async fn recover_worktrees(&mut self) -> Result<(), Error> {
         if let Some(tree) = self.existing_worktree().await? {
             tree.clear_stale_locks(&recorded(&self.task.branch)?)?;
-            self.workspace(&tree, &*self.footing().await?, Role::Builder).recover().await?;
+            let footing = self.footing().await?;
+            let workspace = self.workspace(&tree, &footing, Role::Builder);
+            if workspace.was_in_script()? {
+                self.rescue(&workspace).await?;
+            }
+            workspace.recover().await?;
         }
         self.remove_gate_checkout().await
     }
@@ -128,7 +137,8 @@ impl<'a> Job<'a> {
     /// Clears away what an ended task no longer needs. A held task keeps everything.
     pub(super) async fn tidy(&mut self) -> Result<(), Error> {
         self.remove_gate_checkout().await?;
-        match self.task.status {
+        let status = self.task.status;
+        match status {
             TaskStatus::Done if self.owner.run.spec.no_commit => {}
             TaskStatus::Done if self.owner.run.spec.chain.is_some() && !self.is_on_chain() => {
                 match self.extend_chain().await {
@@ -150,7 +160,7 @@ impl<'a> Job<'a> {
         self.enter(Stage::Ended, None).await
     }
 
-    async fn has_work(&self) -> Result<bool, Error> {
+    async fn has_work(&mut self) -> Result<bool, Error> {
         let Some(tree) = self.existing_worktree().await? else { return Ok(self.task.commit.is_some()) };
         let work = self.workspace(&tree, &*self.footing().await?, Role::Builder).work().await?;
         Ok(!work.is_clean() || Some(work.head) != self.task.base)
@@ -187,8 +197,7 @@ impl<'a> Job<'a> {
         if repo.branch_tip(&own).await?.as_ref() == Some(&commit) && repo.checkout_of(&own).await?.is_none() {
             repo.move_branch(&own, Some(&commit), None).await?;
         }
-        (self.task.branch, self.task.branch_existed) =
-            (Some(chain), self.task.base != self.task.rules_commit);
+        self.task.branch = Some(chain);
         Ok(())
     }
 
@@ -198,17 +207,17 @@ impl<'a> Job<'a> {
             let footing = self.footing().await?;
             let workspace = self.workspace(&tree, &footing, Role::Builder);
             workspace.recover().await?;
-            let (work, base) = (workspace.work().await?, recorded(&self.task.base)?);
-            let kept = match &work.branch {
-                Some(_) => work.head.clone(),
-                None => base.clone(),
-            };
-            let refs = tree.rescue(&work, &base, &kept, &self.label()).await?;
-            self.note_rescued(refs).await?;
+            self.rescue(&workspace).await?;
             tree.delete().await?;
         }
         self.task.worktree = None;
         Ok(())
+    }
+
+    async fn rescue(&mut self, workspace: &Workspace<'_>) -> Result<(), Error> {
+        let (work, base) = (workspace.work().await?, recorded(&self.task.base)?);
+        let refs = workspace.tree.rescue(&work, &base, &self.label()).await?;
+        self.note_rescued(refs).await
     }
 
     /// Takes back the worktree and the branch, so that the task could start over.
@@ -217,9 +226,10 @@ impl<'a> Job<'a> {
         let Some(branch) = self.task.branch.clone() else { return Ok(()) };
         let repo = &self.owner.repo;
         if let Some(tip) = repo.branch_tip(&branch).await? {
-            let back_to = self.task.base.clone().filter(|_| self.task.branch_existed);
-            let shared = self.task.branch_existed || self.is_on_chain();
-            let ours = !shared || Some(&tip) == self.task.commit.as_ref();
+            let named = self.owner.run.spec.name.is_some() || self.is_on_chain();
+            let back_to = self.task.base.clone().filter(|_| named && self.task.branch_existed);
+            let ours =
+                !named || [&self.task.commit, &self.task.base].iter().any(|id| id.as_ref() == Some(&tip));
             if !ours || repo.checkout_of(&branch).await?.is_some() {
                 if back_to != Some(tip) {
                     self.save(Some(format!("{branch} is left as it is, being checked out or built upon")))

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use budget::Meter;
 use providers::Providers;
+pub(crate) use providers::STALLS_PER_TASK;
 use ptln_git::Repo;
 use ptln_hub::{BeginRun, EndRun, GetRun, Halt, Hub, NoteRun};
 use ptln_process::{CancellationToken, Launcher};
@@ -119,6 +120,7 @@ impl Line {
         owner.work_through(&scope).await?;
 
         let stopped = stop.is_cancelled().then_some(Halt::Stopped);
+        // Seeing to one task does not change why the others are unfinished.
         let earlier = earlier_halt(&owner.run).filter(|_| !matches!(scope, Scope::Worklist { .. }));
         owner
             .hub
@@ -128,8 +130,13 @@ impl Line {
     }
 }
 
+/// The run's repository, for a process that does not own the run.
+pub(crate) async fn look_into(run: &Run) -> Result<Repo, Error> {
+    Ok(open_repo(run, Launcher::direct()).await?.for_looking())
+}
+
 /// The checkout that the run began in or, if that has gone, the repository's main one.
-pub(crate) async fn open_repo(run: &Run, launcher: Launcher) -> Result<Repo, Error> {
+async fn open_repo(run: &Run, launcher: Launcher) -> Result<Repo, Error> {
     let Some(dir) = [&run.spec.checkout, &run.spec.repo].into_iter().find(|dir| dir.exists()) else {
         let message =
             format!("The repository of run {} is no longer at {}", run.short_id(), run.spec.repo.display());
@@ -138,8 +145,8 @@ pub(crate) async fn open_repo(run: &Run, launcher: Launcher) -> Result<Repo, Err
     Ok(Repo::discover(launcher, dir).await?)
 }
 
-/// Seeing to one task does not change why the others are unfinished.
-fn earlier_halt(run: &Run) -> Option<Halt> {
+/// What cut the run short, if anything did.
+pub(crate) fn earlier_halt(run: &Run) -> Option<Halt> {
     match &run.pause {
         _ if run.owned || run.status == RunStatus::Killed => Some(Halt::Stopped),
         pause => pause.clone().filter(|pause| pause.reason != PauseReason::Quarantine).map(Halt::Paused),

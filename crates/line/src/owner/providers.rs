@@ -14,7 +14,9 @@ use ptln_vocabulary::{Engine, GateCode, Pause, PauseReason};
 use super::{Interruption, Owner};
 use crate::crew::engine_of;
 
-const MAX_STALLS: u32 = 3;
+/// Silence may be one task's doing, so that task is held. When a second task follows, it is the engine's.
+pub(crate) const STALLS_PER_TASK: u32 = 3;
+const MAX_STALLS: u32 = STALLS_PER_TASK + 2;
 /// Allows for our clock being ahead of the provider's.
 const RESET_MARGIN: Duration = Duration::from_secs(1);
 /// Timers stand still while a laptop sleeps, so a long wait keeps looking at the clock.
@@ -56,7 +58,7 @@ impl Block {
                 (PauseReason::Stall, GateCode::ProviderUnavailable, backoff(2, 300), false)
             }
             Fault::Stalled if strikes < MAX_STALLS => {
-                (PauseReason::Stall, GateCode::ProviderTimeout, backoff(1, 10), false)
+                (PauseReason::Stall, GateCode::ProviderTimeout, backoff(1, 1), false)
             }
             Fault::Stalled => (PauseReason::Stall, GateCode::ProviderTimeout, None, true),
             Fault::Entitlement(_) => (PauseReason::Entitlement, GateCode::ProviderUnavailable, None, false),

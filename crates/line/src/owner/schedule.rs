@@ -12,7 +12,7 @@ use super::Owner;
 use crate::Error;
 use crate::job::{self, Visit};
 
-/// What an owner has been started for. Requests that people have made are seen to in any case.
+/// What an owner has been started for. Housekeeping that people have asked for is done in any case.
 #[derive(Clone, Debug)]
 pub(crate) enum Scope {
     /// Every unfinished task, or the first `max` of them.
@@ -20,6 +20,16 @@ pub(crate) enum Scope {
         max: Option<usize>,
     },
     Tasks(Vec<u32>),
+}
+
+impl Scope {
+    /// Whether this owner may spend on what a person asked for the task.
+    fn covers(&self, index: u32) -> bool {
+        match self {
+            Self::Worklist { .. } => true,
+            Self::Tasks(indices) => indices.contains(&index),
+        }
+    }
 }
 
 /// What is waiting, shared between the scheduler and the watcher.
@@ -36,19 +46,9 @@ impl Owner<'_> {
         for task in tasks.iter().filter(|task| task.status == TaskStatus::Running) {
             job::recover(self, task.clone()).await?;
         }
-        let unfinished = tasks
-            .iter()
-            .filter(|task| !task.has_ended() || matches!(task.request, Some(TaskRequest::Retry { .. })));
-        let queue = match scope {
-            Scope::Worklist { max } => {
-                unfinished.map(|task| task.index).take(max.unwrap_or(usize::MAX)).collect()
-            }
-            Scope::Tasks(indices) => indices
-                .iter()
-                .copied()
-                .filter(|&index| unfinished.clone().any(|task| task.index == index))
-                .collect(),
-        };
+        let unfinished = tasks.iter().filter(|task| !task.has_ended()).map(|task| task.index);
+        let max = if let Scope::Worklist { max: Some(max) } = scope { *max } else { usize::MAX };
+        let queue = unfinished.filter(|&index| scope.covers(index)).take(max).collect();
         // A chain cannot go past a task that did not make it.
         let broken_link =
             |task: &&Task| task.has_ended() && task.status != TaskStatus::Done && !task.discarded;
@@ -56,11 +56,11 @@ impl Owner<'_> {
         drop(tasks);
 
         let waiting = RefCell::new(Waiting { queue, ..Waiting::default() });
-        self.look_again(&waiting).await?;
+        self.look_again(scope, &waiting).await?;
         let follow_others = async {
             loop {
                 watch.changed().await?;
-                self.look_again(&waiting).await?;
+                self.look_again(scope, &waiting).await?;
             }
         };
         // Siblings, so that neither is left unpolled while it holds the database connection.
@@ -75,14 +75,15 @@ impl Owner<'_> {
         Ok(self.hub.call(ListTasks { filter }).await?.into_iter().map(|(_, task)| task).collect())
     }
 
-    async fn look_again(&self, waiting: &RefCell<Waiting>) -> Result<(), Error> {
+    async fn look_again(&self, scope: &Scope, waiting: &RefCell<Waiting>) -> Result<(), Error> {
         let run = self.hub.call(GetRun { run: self.run.id.clone() }).await?;
         if run.request == Some(RunRequest::Stop) {
             self.launcher.cancellation().cancel();
         }
         let requests =
             self.tasks(Some(true)).await?.into_iter().filter_map(|task| Some((task.index, task.request?)));
-        waiting.borrow_mut().requests = requests.collect();
+        waiting.borrow_mut().requests =
+            requests.filter(|(index, it)| !needs_worker(it) || scope.covers(*index)).collect();
         self.latest.send_replace(run);
         Ok(())
     }
@@ -147,8 +148,6 @@ impl Owner<'_> {
             return None;
         }
         let has_worker = busy.len() < self.options().workers() && self.halt.borrow().is_none();
-        let needs_worker =
-            |request: &TaskRequest| matches!(request, TaskRequest::Retry { .. } | TaskRequest::Regate);
         let mut requests = waiting.requests.iter().filter(|(index, _)| !busy.contains(index));
         let requested =
             requests.find(|(_, request)| has_worker || !needs_worker(request)).map(|(&index, _)| index);
@@ -158,4 +157,8 @@ impl Owner<'_> {
         waiting.queue.remove(&index);
         Some(index)
     }
+}
+
+fn needs_worker(request: &TaskRequest) -> bool {
+    matches!(request, TaskRequest::Retry { .. } | TaskRequest::Regate)
 }

@@ -124,3 +124,18 @@ fn a_detached_run_goes_on_alone_and_has_one_owner() {
     follower.finish().expect_exit(0).expect_text("task 2: build\nthinking aloud");
     wait_until("the run to end", || env.runs(&["show"]).json()["status"] == "done");
 }
+
+#[test]
+fn failures_are_tried_again_only_if_still_listed_and_within_the_brakes() {
+    let env = project();
+    env.worklist(4);
+    let idle = r#"echo $PARTYLINE_TASK_INDEX >>"$ROOT/built""#;
+    env.crank(idle, &["--halt-on-fail", "0"]).expect_exit(1);
+    env.sh("printf 'task 2\ntask 3\ntask 4\n' >../tasks.txt; : >../built");
+    assert_eq!(
+        column(&env.crank(idle, &["--resume", "--max", "1"]).json(), "status"),
+        "failed queued queued"
+    );
+    env.runs(&["discard", "3"]).expect_exit(0);
+    assert_eq!(env.read("built"), "2\n");
+}

@@ -7,6 +7,7 @@ const ESCAPE: &str =
     r#"(env -i perl -e 'use POSIX; setsid; $SIG{TERM} = "IGNORE"; sleep 600' & echo $! >"$ROOT/escaped")"#;
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux lets the guard adopt orphans")]
 fn no_process_outlives_its_owner_and_resume_carries_on() {
     for (signal, code) in [("INT", 130), ("TERM", 143), ("KILL", 137)] {
         let env = project();
@@ -32,6 +33,7 @@ fn no_process_outlives_its_owner_and_resume_carries_on() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux lets the guard adopt orphans")]
 fn what_a_builder_leaves_running_is_ended() {
     let env = project();
     env.work(&format!("{ESCAPE}; {BUILD}"), &[]).expect_exit(0);
@@ -72,18 +74,21 @@ fn a_kill_during_a_commit_hook_or_the_gate_does_not_repeat_the_build() {
 #[test]
 fn kills_at_arbitrary_instants_lose_and_repeat_nothing() {
     const TASKS: usize = 12;
+    let builder = format!(
+        r#"git diff --quiet HEAD main -- "task-$PARTYLINE_TASK_INDEX.txt" || echo >>"$ROOT/rebuilt"; {BUILD}"#
+    );
     for flags in [["--workers", "3"], ["--branch", "chain"]] {
         let env = project();
         env.commit(&[(".partyline/setup", "date >generated")]);
         env.worklist(TASKS);
-        env.crank(BUILD, &[&flags[..], &["--max", "1"]].concat()).expect_exit(0);
+        env.crank(&builder, &[&flags[..], &["--max", "1"]].concat()).expect_exit(0);
         for kill in 0..30 {
-            let owner = env.start(crank_args(BUILD, &["--resume"]));
+            let owner = env.start(crank_args(&builder, &["--resume"]));
             std::thread::sleep(Duration::from_millis(20 + kill * 37 % 180));
             owner.signal("KILL");
             owner.finish();
         }
-        let report = env.crank(BUILD, &["--resume"]).expect_exit(0).json();
+        let report = env.crank(&builder, &["--resume"]).expect_exit(0).json();
         assert_eq!(column(&report, "verified"), ["true"; TASKS].join(" "));
         for task in report["tasks"].as_array().unwrap() {
             let range = format!("{}..{}", text(&task["base"]), text(&task["commit"]));
@@ -93,7 +98,7 @@ fn kills_at_arbitrary_instants_lose_and_repeat_nothing() {
             );
         }
         assert_eq!(env.sh("ls .. | grep -c 'repo--' || true"), "0");
-        assert_eq!(env.worktree_count(), 0);
+        assert_eq!((env.worktree_count(), env.read("rebuilt").as_str()), (0, ""));
         env.git(["fsck", "--no-dangling"]);
     }
 }

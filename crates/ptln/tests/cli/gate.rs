@@ -144,3 +144,34 @@ fn findings_of_a_passing_review_are_reported() {
     assert_eq!(outcome(&task(env.reviewed_work(BUILD, &reviewer, &[]), 0)), "done pass_with_findings ok");
     env.ptln(["runs", "show"]).expect_text("[low] Typo");
 }
+
+#[test]
+fn a_check_cannot_mend_the_commit_for_later_checks_or_the_reviewer() {
+    let env = bare_project();
+    env.commit(&[(".partyline/verify", "format: echo good >a\ntest: grep good a")]);
+    assert_eq!(outcome(&task(env.work("echo bad >a", &[]), 4)), "blocked fail check.failed");
+    env.commit(&[(".partyline/verify", "format: echo good >a")]);
+    env.reviewed_work("echo bad >a", &format!("grep bad a && {APPROVE}"), &[]).expect_exit(0);
+}
+
+#[test]
+fn the_gate_sees_what_a_sparse_checkout_leaves_out() {
+    let env = bare_project();
+    env.commit(&[(".partyline/verify", "test ! -e far/bug"), ("far/bug", ""), ("near/a", "")]);
+    env.git(["sparse-checkout", "set", "--sparse-index", "near", ".partyline"]);
+    env.work(BUILD, &[]).expect_exit(4).expect_text("check.failed");
+    assert_eq!(
+        env.files_on(&task(env.work("rm far/bug; touch far/new", &[]), 0)["branch"]),
+        ["README.md", "far/new", "near/a"]
+    );
+}
+
+#[test]
+fn a_gate_that_broke_down_has_not_passed() {
+    let env = project();
+    env.reviewed_work(BUILD, &format!("rm .git; mkdir .git; {REJECT}"), &[])
+        .expect_exit(4)
+        .expect_text("gate.unjudgeable");
+    let accepted = task(env.runs(&["accept"]), 0);
+    assert_eq!((&accepted["verified"], &accepted["accepted"]["override"]), (&false.into(), &true.into()));
+}

@@ -8,6 +8,7 @@ mod doctor;
 mod gate;
 mod providers;
 mod repos;
+mod rescue;
 mod runs;
 mod support;
 mod work;

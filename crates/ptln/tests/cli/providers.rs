@@ -59,20 +59,15 @@ fn what_only_time_or_a_person_can_mend_pauses_the_run_at_the_first_task() {
         ("begin; fail billing_error 400", "entitlement", "billing"),
         ("echo \"error: unknown option '--tools'\" >&2; exit 1", "stall", "unknown option"),
         ("echo 'Welcome to a new kind of stream'", "stall", "claude is paused"),
-        ("begin; sleep 600", "stall", "went silent"),
     ] {
         let env = with_engine(turn);
-        let report = env
-            .ptln(args(&["--max-wait", "1h", "--stall-timeout", "1s"]))
-            .expect_exit(5)
-            .expect_text(message)
-            .json();
+        let report = env.ptln(args(&["--max-wait", "1h"])).expect_exit(5).expect_text(message).json();
         assert_eq!(
             (text(&report["pause"]["reason"]), column(&report, "status").as_str()),
             (reason, "blocked queued queued")
         );
         env.write(env.path("turn"), "begin; finish");
-        env.runs(&["resume", "--stall-timeout", "1m"]).expect_exit(0);
+        env.runs(&["resume"]).expect_exit(0);
     }
 }
 
@@ -119,4 +114,29 @@ fn a_budget_stops_a_turn_in_flight_and_can_be_raised() {
     env.runs(&["resume"]).expect_exit(3);
     let report = env.runs(&["resume", "--max-tokens", "5000"]).expect_exit(0).json();
     assert_eq!(column(&report, "tokens"), "200 400 200");
+}
+
+#[test]
+fn a_task_that_keeps_stalling_is_held_and_a_second_pauses_the_engine() {
+    let env = with_engine("begin; [ $PARTYLINE_TASK_INDEX = 1 ] && sleep 600; finish");
+    let report = env.ptln(args(&["--stall-timeout", "1s"])).expect_exit(4).json();
+    assert_eq!(column(&report, "code"), "provider.timeout ok ok");
+
+    let report =
+        with_engine("begin; sleep 600").ptln(args(&["--stall-timeout", "200ms"])).expect_exit(5).json();
+    assert_eq!(
+        (text(&report["pause"]["reason"]), column(&report, "held").as_str()),
+        ("stall", "true false false")
+    );
+}
+
+#[test]
+fn a_budget_raised_while_the_run_winds_down_carries_it_on() {
+    let env = with_engine("begin; spend; finish");
+    env.commit(&[(".partyline/teardown", &waiting("winding-down"))]);
+    let owner = env.start(args(&["--max-tokens", "100"]));
+    env.wait_for_file("winding-down");
+    env.runs(&["resume", "--max-tokens", "none"]).expect_exit(0);
+    env.sh("touch ../go");
+    owner.finish().expect_exit(0);
 }

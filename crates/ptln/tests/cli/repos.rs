@@ -112,18 +112,11 @@ fn a_refused_commit_holds_the_task_with_the_real_error_and_its_edits() {
     assert_eq!(outcome(&task(env.runs(&["regate"]), 0)), "done pass ok");
 }
 
-fn with_submodule(env: &TestEnv) {
-    env.sh(r#"git init -q ../inner; cd ../inner; echo one >deep; git add .; git commit -qm one
-        git init -q ../library; cd ../library; git -c protocol.file.allow=always submodule -q add "$ROOT/inner" inner; git commit -qm one
-        cd "../my repo"; git -c protocol.file.allow=always submodule -q add "$ROOT/library" 'vendor/a lib'; git commit -qm library
-        git -c protocol.file.allow=always submodule -q update --init --recursive"#);
-    env.commit(&[(".partyline/verify", "grep one 'vendor/a lib/inner/deep'")]);
-}
-
 #[test]
 fn submodules_are_checked_out_without_touching_the_config() {
     let env = bare_project();
-    with_submodule(&env);
+    env.add_submodules();
+    env.commit(&[(".partyline/verify", "grep one 'vendor/a lib/inner/deep'")]);
     env.sh("git clone -q . ../clone; git config --global protocol.file.allow always");
     for checkout in [env.repo(), env.path("clone")] {
         let config = std::fs::read(checkout.join(".git/config")).unwrap();
@@ -133,22 +126,6 @@ fn submodules_are_checked_out_without_touching_the_config() {
         assert_eq!((&task["worktree"], &task["rescued"]), (&serde_json::Value::Null, &serde_json::json!([])));
         assert_eq!(std::fs::read(checkout.join(".git/config")).unwrap(), config);
     }
-}
-
-#[test]
-fn edits_inside_a_submodule_are_held_and_survive_a_discard() {
-    let env = bare_project();
-    with_submodule(&env);
-    env.work("echo two >'vendor/a lib/inner/deep'", &[])
-        .expect_exit(4)
-        .expect_text("a repository of its own");
-    let discarded = task(env.runs(&["discard"]), 0);
-    let kept = discarded["rescued"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|name| env.sh(&format!("git show {}:deep || true", text(name))));
-    assert!(kept.collect::<Vec<_>>().contains(&"two".to_owned()), "{discarded}");
 }
 
 #[test]

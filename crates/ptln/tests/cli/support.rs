@@ -30,6 +30,7 @@ pub(crate) trait Verbs {
     fn crank(&self, builder: &str, flags: &[&str]) -> Finished;
     fn runs(&self, args: &[&str]) -> Finished;
     fn files_on(&self, revision: &Value) -> Vec<String>;
+    fn add_submodules(&self);
     fn worktree_count(&self) -> usize;
     fn wait_for_file(&self, name: &str) -> String;
     fn wait_for_exit(&self, pid: &str);
@@ -67,6 +68,14 @@ impl Verbs for TestEnv {
     fn files_on(&self, revision: &Value) -> Vec<String> {
         let names = self.git(["ls-tree", "-r", "--name-only", revision.as_str().unwrap()]);
         names.lines().filter(|name| !name.starts_with(".partyline/")).map(str::to_owned).collect()
+    }
+
+    /// `vendor/a lib`, and within it `inner`, which has the file `deep`.
+    fn add_submodules(&self) {
+        self.sh(r#"git init -q ../inner; cd ../inner; echo one >deep; git add .; git commit -qm one
+        git init -q ../library; cd ../library; git -c protocol.file.allow=always submodule -q add "$ROOT/inner" inner; git commit -qm one
+        cd "../my repo"; git -c protocol.file.allow=always submodule -q add "$ROOT/library" 'vendor/a lib'; git commit -qm library
+        git -c protocol.file.allow=always submodule -q update --init --recursive"#);
     }
 
     fn worktree_count(&self) -> usize {

@@ -104,7 +104,7 @@ fn a_cost_budget_stops_a_turn_in_flight(stage: Stage) {
 
 fn a_raised_cost_budget_is_all_for_the_resumed_turn(stage: Stage) {
     let writes =
-        |count: usize| (0..count).map(|n| Step::write(&format!("{n}.txt"), "text\n")).collect::<Vec<_>>();
+        |count: usize| (0..count).map(|n| Step::write(format!("{n}.txt"), "text\n")).collect::<Vec<_>>();
     stage.model.on(BUILD, writes(40));
     let cost = |run: ptln_testkit::Finished| run.json()["cost_usd"].as_f64().unwrap();
     let spent = cost(stage.work(&["--no-review", "--max-cost", "0.01"]).expect_exit(3));

@@ -22,13 +22,14 @@ pub(super) async fn run(cx: &Context, line: &Line, args: Args) -> CommandResult 
     let diff = line.diff(&run, &task, args.stat).await?;
     cx.ui.report(
         || json!({"run": run.id, "index": task.index, "diff": diff}),
-        || diff.lines().map(colour).collect(),
+        || diff.split_terminator('\n').map(colour).collect(),
     );
     Ok(Exit::Done)
 }
 
 fn colour(line: &str) -> String {
     let styles = [("diff ", BOLD), ("+++ ", BOLD), ("--- ", BOLD), ("@@", HINT), ("+", GOOD), ("-", BAD)];
-    paint(styles.iter().find(|(start, _)| line.starts_with(start)).map_or(PLAIN, |(_, style)| *style), line)
-        + "\n"
+    let style = styles.iter().find(|(start, _)| line.starts_with(start)).map_or(PLAIN, |(_, style)| *style);
+    // A file's own line ends are part of the change, and harmless.
+    line.strip_suffix('\r').map_or_else(|| paint(style, line) + "\n", |line| paint(style, line) + "\r\n")
 }

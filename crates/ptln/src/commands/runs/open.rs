@@ -23,7 +23,7 @@ pub(super) struct Args {
 
 pub(super) async fn run(cx: &Context, line: &Line, args: Args) -> CommandResult {
     let (run, mut task) = args.task.find(cx, line).await?;
-    if task.has_ended() && !task.worktree.as_ref().is_some_and(|path| path.exists()) {
+    if task.has_ended() {
         task = line
             .request(&run, &[task.index], TaskRequest::RestoreWorktree, cx.live()?.observer())
             .await?
