@@ -35,8 +35,12 @@ impl Home {
         SettingsFile::new(self.0.join("settings.toml"))
     }
 
+    pub fn runs_dir(&self) -> PathBuf {
+        self.0.join("runs")
+    }
+
     pub fn run_dir(&self, run_id: &str) -> PathBuf {
-        self.0.join("runs").join(run_id)
+        self.runs_dir().join(run_id)
     }
 
     pub fn slots_dir(&self) -> PathBuf {

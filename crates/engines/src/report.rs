@@ -31,6 +31,9 @@ pub(crate) struct Report {
     pub(crate) give_up_at: Option<Instant>,
     aborted: bool,
     retries: u32,
+    max_wait: Option<Duration>,
+    /// When the run of failed requests began.
+    failing_since: Option<Instant>,
     reply: String,
     model: String,
 }
@@ -38,6 +41,10 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn resuming(session: Option<&Session>) -> Self {
         Self { session: session.cloned(), ..Self::default() }
+    }
+
+    pub(crate) fn waiting_at_most(self, max_wait: Duration) -> Self {
+        Self { max_wait: Some(max_wait), ..self }
     }
 
     /// Names the conversation. An engine that quietly began another one than we asked for is stopped.
@@ -161,7 +168,9 @@ impl Report {
             _ => (u32::MAX, RETRY_PATIENCE),
         };
         self.retries = self.retries.saturating_add(1);
-        if self.retries >= tries {
+        self.failing_since.take_if(|_| self.retries == 1);
+        let failing_for = self.failing_since.get_or_insert_with(Instant::now).elapsed();
+        if self.retries >= tries || self.max_wait.is_some_and(|limit| failing_for > limit) {
             return self.abort(fault);
         }
         if self.retries == 1 {

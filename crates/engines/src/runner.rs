@@ -13,6 +13,7 @@ use crate::{Event, Fault, Turn, aside};
 
 /// How often a decoder may look at what its engine keeps on disk.
 const POLL: Duration = Duration::from_millis(500);
+const LAST_ACCOUNT: Duration = Duration::from_secs(3);
 
 /// Runs one turn to its end and gives the agent's last message. The launcher's cancellation stops it.
 pub async fn run_turn(
@@ -37,7 +38,7 @@ async fn run(launcher: &Launcher, turn: &Turn<'_>, events: &mpsc::Sender<Event>)
     }
     let mut watch = Watch {
         decoder,
-        report: Report::resuming(turn.resume),
+        report: Report::resuming(turn.resume).waiting_at_most(turn.max_wait),
         log: CappedLog::append_to(turn.raw_log)?,
         stdout: Tail::new(2 << 10),
         stderr: Tail::new(16 << 10),
@@ -47,6 +48,9 @@ async fn run(launcher: &Launcher, turn: &Turn<'_>, events: &mpsc::Sender<Event>)
         .spawn()
         .map_err(|error| cancelled_or(Fault::Incompatible(format!("{error}; run `ptln doctor`"))))?;
     let ending = watch.follow(&mut child, turn).await;
+    if ending.is_err() && watch.decoder.owes_usage() {
+        watch.collect_usage(&mut child).await;
+    }
     child.terminate().await;
     let outcome = watch.conclude(ending);
     watch.send_events().await;
@@ -94,6 +98,20 @@ impl Watch<'_> {
                 Err(Ending::TimedOut) => {}
             }
         }
+    }
+
+    /// Interrupts the agent for its account of what it spent. Nothing else that it then says counts.
+    async fn collect_usage(&mut self, child: &mut Child) {
+        let (outcome, deadline) = (self.report.outcome.take(), Instant::now() + LAST_ACCOUNT);
+        child.interrupt();
+        while self.decoder.owes_usage()
+            && let Ok((stream, bytes)) = child.next(deadline).await
+        {
+            self.log.write(bytes);
+            self.decoder.output(stream, bytes, &mut self.report);
+            self.send_events().await;
+        }
+        self.report.outcome = outcome;
     }
 
     fn conclude(&mut self, ending: Result<i32, Fault>) -> Result<String, Fault> {

@@ -34,6 +34,8 @@ pub struct Turn<'a> {
     pub timeout: Duration,
     /// How long the agent may print nothing.
     pub stall_timeout: Option<Duration>,
+    /// How long the engine may keep retrying a failed request by itself.
+    pub max_wait: Duration,
     /// What this turn may cost, for engines that report cost only at the end but can cap it.
     pub max_cost_usd: Option<f64>,
 }

@@ -59,6 +59,7 @@ impl Bench {
             resume: None,
             timeout: self.timeout,
             stall_timeout: Some(self.stall_timeout),
+            max_wait: Duration::from_secs(60),
             max_cost_usd: None,
         };
         let (sender, mut events) = mpsc::channel(4);

@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 use ptln_process::{CappedLog, Ending, Error, Launcher, Tail};
 use ptln_vocabulary::{Disposition, GateCode, Lane, LaneKind, text};
 
+use crate::missing_program;
+
 /// How much of a failing command's output the builder and the report get.
 const DETAIL_BYTES: usize = 4000;
 
@@ -48,6 +50,12 @@ impl Check {
         let (code, detail) = match command.spawn()?.follow(place.timeout, keep).await {
             Ending::Cancelled => return Err(Error::Cancelled),
             Ending::Exited(0) => (GateCode::Ok, String::new()),
+            // No change to the code would install it.
+            ending @ Ending::Exited(127)
+                if missing_program(place.launcher, &self.command).await.is_some() =>
+            {
+                (GateCode::GateUnjudgeable, describe_failure(ending, &tail))
+            }
             ending @ Ending::TimedOut => (GateCode::CheckTimeout, describe_failure(ending, &tail)),
             ending => (GateCode::CheckFailed, describe_failure(ending, &tail)),
         };

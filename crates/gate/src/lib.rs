@@ -5,11 +5,13 @@
 
 mod check;
 mod detect;
+mod program;
 mod review;
 mod rules;
 mod verdict;
 mod verify_file;
 
 pub use check::{Check, Place, describe_failure};
+pub use program::{missing_program, script_of};
 pub use review::{Answer, Part, Review, review};
 pub use rules::{Error, Rules, VERIFY, read_checkout};

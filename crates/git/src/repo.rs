@@ -35,6 +35,9 @@ impl Repo {
 
         let mut repo =
             Self { git: git.within(&checkout), git_dir, common_dir, config: config_entries(&config?) };
+        if repo.config("core.ignorestat").is_some() {
+            repo.git = repo.git.with_setting("core.ignoreStat=false".to_owned());
+        }
         // A relative hooks folder would mean the task's copy, which the task can rewrite and which
         // lacks the files that hook managers generate.
         if let Some(hooks) = repo.config("core.hookspath").filter(|path| !path.starts_with(['/', '~'])) {
@@ -83,6 +86,11 @@ impl Repo {
 
     pub async fn resolve_commit(&self, revision: &str) -> Result<Option<String>, Error> {
         self.git.resolve(&format!("{revision}^{{commit}}")).await
+    }
+
+    /// The object at `path` in `commit`.
+    pub async fn object_at(&self, commit: &str, path: &str) -> Result<Option<String>, Error> {
+        self.git.resolve(&format!("{commit}:{path}")).await
     }
 
     pub async fn branch_tip(&self, branch: &str) -> Result<Option<String>, Error> {
@@ -164,6 +172,17 @@ impl Repo {
     pub async fn committer(&self) -> Result<String, Error> {
         let identity = self.git.quick("var GIT_COMMITTER_IDENT").text().await?;
         Ok(identity.split_inclusive('>').next().unwrap_or_default().to_owned())
+    }
+
+    /// If commits are to be signed, signs one that no ref will name. It tells whether it had to.
+    pub async fn try_signing(&self, commit: &str) -> Result<bool, Error> {
+        let wanted =
+            self.git.quick("config --type=bool commit.gpgSign").answer().await?.as_deref() == Some("true");
+        if wanted {
+            let sign = self.git.guarded("commit-tree -S -m trial").arg(format!("{commit}^{{tree}}"));
+            sign.timeout(Duration::from_secs(60)).run().await?;
+        }
+        Ok(wanted)
     }
 
     /// Whether `commit` keeps files in LFS while git here has no LFS filter, and would check out pointers.

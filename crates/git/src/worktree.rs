@@ -3,7 +3,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::runner::{Git, path_from};
+use crate::runner::{Git, path_from, records};
 use crate::{Error, Repo, Status};
 
 /// Git's lock reason while a worktree is half made or half removed, and so holds nobody's work.
@@ -119,6 +119,25 @@ impl Worktree<'_> {
 
     pub async fn status(&self) -> Result<Status, Error> {
         Status::read(&self.git()?).await
+    }
+
+    /// Lifts the marks with which an index can be told to overlook edits to a file.
+    pub async fn unmask(&self) -> Result<(), Error> {
+        let git = self.git()?;
+        let entries = git.quick("ls-files -z -v").bytes().await?;
+        for (marks, flag) in [(b"hs", "--no-assume-unchanged"), (b"Ss", "--no-skip-worktree")] {
+            let marked = records(&entries)
+                .filter(|entry| marks.contains(&entry[0]))
+                .filter_map(|entry| entry.get(2..));
+            // A file that a sparse checkout leaves out has not been deleted.
+            let paths: Vec<_> = marked
+                .filter(|path| flag.contains("assume") || self.path.join(path_from(path)).exists())
+                .collect();
+            if !paths.is_empty() {
+                git.quick("update-index -z").args([flag, "--stdin"]).input(paths.join(&0)).run().await?;
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a worktree whose files are those of a half-done rebase or merge.

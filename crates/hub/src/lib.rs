@@ -133,6 +133,10 @@ impl Hub {
         Ok(reply)
     }
 
+    pub async fn checkpoint(&self) -> Result<(), Error> {
+        Ok(self.store.checkpoint().await?)
+    }
+
     /// Starts watching for what other processes commit.
     pub async fn watch(&self) -> Result<Watch, Error> {
         Ok(Watch { seen: self.store.data_version().await?, store: self.store.clone() })

@@ -136,6 +136,9 @@ impl Line {
         request: TaskRequest,
         observer: Observer<'_>,
     ) -> Result<Vec<Task>, Error> {
+        if request == TaskRequest::Discard && run.spec.chain.is_some() {
+            self.require_chain_end(run, indices).await?;
+        }
         let cursor = self.hub.call(LastCursor).await?;
         for &index in indices {
             if self.is_live(run) && self.task(run, index).await?.status == TaskStatus::Running {
@@ -147,6 +150,19 @@ impl Line {
         self.see_through(run, indices, cursor, observer).await
     }
 
+    /// A commit that a later task stands on would stay in the chain, whatever was said of it.
+    async fn require_chain_end(&self, run: &Run, indices: &[u32]) -> Result<(), Error> {
+        let tasks = self.tasks(run).await?;
+        let commits: Vec<_> =
+            tasks.iter().filter(|task| indices.contains(&task.index)).flat_map(|task| &task.commit).collect();
+        match tasks.iter().rfind(|task| task.base.as_ref().is_some_and(|base| commits.contains(&base))) {
+            Some(later) => {
+                Err(Error::refused(format!("Task {} builds on that one", later.index), "Discard it first"))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Records that the person takes the task's commit, which must be all that its branch and worktree hold.
     pub async fn accept(&self, run: &Run, task: &Task, observer: Observer<'_>) -> Result<Task, Error> {
         self.hub.actor().require_person()?;
@@ -154,6 +170,12 @@ impl Line {
         let regate = |what: &str| {
             Error::refused(format!("Task {name} {what}"), format!("Run `ptln runs regate {name}` first"))
         };
+        if !task.has_ended() || task.branch.is_none() {
+            return Err(Error::refused(
+                format!("Task {name} has nothing to accept"),
+                format!("See `ptln runs show {name}`"),
+            ));
+        }
         let commit = task
             .judgment()
             .map(|gate| gate.commit.clone())
@@ -231,9 +253,7 @@ impl Line {
                 || tasks.iter().all(|task| task.has_ended() && task.request.is_none())
             {
                 return match tasks.iter().find_map(|task| task.refusal.as_ref()) {
-                    Some(reason) => {
-                        Err(Error::refused(reason, "Nothing was lost; ask again once that is put right"))
-                    }
+                    Some(reason) => Err(Error::refused(reason, "Nothing was lost")),
                     None => Ok(tasks),
                 };
             }

@@ -31,7 +31,6 @@ impl Crew {
             let installed = Installed::find(engine, &settings.engine(engine))?;
             Ok::<_, Error>(Agent::Engine { installed, model: model.clone() })
         };
-        let named = options.review_engine.is_some() || options.review_model.is_some();
         let builder = match &options.cmd {
             Some(command) => Agent::Command(command.clone()),
             None => engine(options.engine(), &options.model, posture)?,
@@ -40,7 +39,7 @@ impl Crew {
             _ if options.review == Some(false) => None,
             Some(command) => Some(Agent::Command(command.clone())),
             // Code goes to no vendor that the user did not choose.
-            None if options.cmd.is_some() && !named => {
+            None if options.cmd.is_some() && options.review_engine.is_none() => {
                 let hint = "Add --review-cmd or --review-engine, or --no-review to go without";
                 return Err(Error::refused("--cmd needs a named reviewer", hint));
             }
@@ -88,6 +87,12 @@ impl Crew {
 
     fn members(&self) -> impl Iterator<Item = &Agent> {
         [&self.builder].into_iter().chain(&self.reviewer).chain(&self.fallback)
+    }
+
+    pub(crate) fn commands(&self) -> impl Iterator<Item = &str> {
+        self.members().filter_map(|agent| {
+            if let Agent::Command(command) = agent { Some(command.as_str()) } else { None }
+        })
     }
 
     /// Each engine that the crew uses, once.

@@ -49,6 +49,8 @@ pub(crate) struct Examination {
     /// The first thing that failed.
     pub(crate) error: Option<Error>,
     crew: Option<Crew>,
+    /// The repository and its base commit, once they are known.
+    base: Option<(Repo, String)>,
 }
 
 impl Line {
@@ -58,7 +60,7 @@ impl Line {
         let opened = Self::open(home.clone()).await;
         exam.note("state", opened, |_| home.root().display().to_string());
         exam.all(home, dir, base, flags).await;
-        exam.logins().await;
+        exam.slow_checks().await;
         exam.diagnoses
     }
 }
@@ -95,6 +97,7 @@ impl Examination {
         self.note("committer", repo.committer().await.map_err(unknown), String::clone);
         let base = repo.base(base).await.map_err(Error::from);
         let base = self.note("base", base, |base| format!("{} at {}", base.branch, short(&base.commit)))?;
+        self.base = Some((repo.clone(), base.commit.clone()));
         self.warn("base", base.notice, None);
         if repo.lacks_lfs(&base.commit).await.unwrap_or(false) {
             let fix = "Install git-lfs and run `git lfs install`";
@@ -123,12 +126,23 @@ impl Examination {
             ),
         }
 
+        for check in footing.rules.checks.iter().filter(|_| footing.rules.setup.is_none()) {
+            let missing = ptln_gate::missing_program(&Launcher::direct(), &check.command).await;
+            let detail =
+                missing.map(|name| format!("The check {} runs `{name}`, which is not installed", check.name));
+            self.warn_of_obstacle("checks", detail, "Install it, or change .partyline/verify");
+        }
+
         let options = options?;
         let yard = Yard::new(home, repo.identity(), &options).map_err(Error::from);
         let yard = self.note("worktrees", yard, |yard| format!("in {}", yard.dir.display()))?;
         let short_of_space =
             [&*yard.dir, home.root()].into_iter().find_map(|dir| shortage(dir, options.min_free_disk()));
-        self.warn("disk", short_of_space, Some("`ptln wt ls` shows what worktrees take"));
+        self.warn_of_obstacle(
+            "disk",
+            short_of_space,
+            "Free some space; `ptln wt ls` shows what worktrees take",
+        );
         self.error.is_none().then_some(Ready {
             repo,
             options,
@@ -157,9 +171,33 @@ impl Examination {
         self.crew = crew;
     }
 
-    /// Starts each engine, which takes too long to do before every run.
-    pub(crate) async fn logins(&mut self) {
-        let (launcher, crew) = (Launcher::direct(), self.crew.take());
+    /// What takes too long, or may prompt, to do before every run: signing, and starting each engine.
+    pub(crate) async fn slow_checks(&mut self) {
+        let (launcher, crew, base) = (Launcher::direct(), self.crew.take(), self.base.take());
+        if let Some((repo, commit)) = &base {
+            match repo.try_signing(commit).await {
+                Ok(true) => self.pass("signing", "works".to_owned()),
+                Ok(false) => {}
+                Err(error) => self.fail(
+                    "signing",
+                    Error::refused(error.to_string(), "Put the key in an agent, or unset commit.gpgSign"),
+                ),
+            }
+        }
+        for command in crew.iter().flat_map(Crew::commands) {
+            let missing = ptln_gate::missing_program(&launcher, command).await;
+            self.warn_of_obstacle(
+                "command",
+                missing.map(|name| format!("`{name}` is not installed")),
+                "Check its name and PATH",
+            );
+            if let Some((script, (repo, commit))) = ptln_gate::script_of(command).zip(base.as_ref())
+                && matches!(repo.object_at(commit, script).await, Ok(None))
+            {
+                let detail = format!("{script} is not in the base commit, so worktrees will not have it");
+                self.warn_of_obstacle("command", Some(detail), "Commit it, or give its absolute path");
+            }
+        }
         for installed in crew.iter().flat_map(Crew::engines) {
             let name = installed.engine.to_string();
             let (version, login) = tokio::join!(installed.version(&launcher), installed.login(&launcher));
@@ -200,6 +238,17 @@ impl Examination {
         self.diagnoses.extend(detail.map(warning));
     }
 
+    /// For what lets a run start, but will hold it up.
+    fn warn_of_obstacle(&mut self, name: &str, detail: Option<String>, fix: &str) {
+        let fix = Some(fix.to_owned());
+        self.diagnoses.extend(detail.map(|detail| Diagnosis {
+            name: name.to_owned(),
+            health: Health::Fail,
+            detail,
+            fix,
+        }));
+    }
+
     pub(crate) fn fail(&mut self, name: &str, error: Error) {
         let (detail, fix) = (error.to_string(), error.hint().map(str::to_owned));
         self.diagnoses.push(Diagnosis { name: name.to_owned(), health: Health::Fail, detail, fix });
@@ -207,7 +256,10 @@ impl Examination {
     }
 
     pub(crate) fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.diagnoses.iter().filter(|it| it.health == Health::Warn).map(|it| it.detail.as_str())
+        self.diagnoses
+            .iter()
+            .filter(|it| it.health != Health::Ok && self.error.is_none())
+            .map(|it| it.detail.as_str())
     }
 }
 

@@ -10,15 +10,22 @@ use crate::naming::Yard;
 use crate::workspace::{Role, Workspace};
 use crate::{Diagnosis, Error, Line, Observer, Order, worklist};
 
+const TASKS_LISTED: usize = 30;
+
 impl Line {
     /// Tries all that `order` needs short of a model: logins, set-up and the checks on the base.
     pub async fn dry_run(&self, order: Order, observer: Observer<'_>) -> Result<Vec<Diagnosis>, Error> {
         self.hub.actor().require_person()?;
         worklist::validate(&order.tasks)?;
         let mut exam = Examination::default();
-        exam.pass("worklist", text::count(order.tasks.len(), "task"));
+        let listed = order
+            .tasks
+            .iter()
+            .zip(1..=TASKS_LISTED)
+            .map(|(task, n)| format!("\n{n}. {}", text::headline(task, 80)));
+        exam.pass("worklist", text::count(order.tasks.len(), "task") + &listed.collect::<String>());
         let ready = exam.all(&self.home, &order.dir, order.base.as_deref(), order.options.clone()).await;
-        exam.logins().await;
+        exam.slow_checks().await;
         if let Some(ready) = ready {
             if let Err(error) = order.check_branches(&ready).await {
                 exam.fail("branch", error);

@@ -33,6 +33,14 @@ impl Error {
         Self::Obstacle(message.into())
     }
 
+    pub fn is_disk_full(&self) -> bool {
+        match self {
+            Self::Hub(ptln_hub::Error::Store(error)) => error.is_disk_full(),
+            Self::Io(error) => error.kind() == std::io::ErrorKind::StorageFull,
+            _ => false,
+        }
+    }
+
     /// Whether the fault is in what was asked or how things are set up, rather than a breakdown.
     pub fn is_usage(&self) -> bool {
         !matches!(self, Self::Hub(ptln_hub::Error::Store(_)) | Self::Io(_) | Self::Process(_))
@@ -42,6 +50,7 @@ impl Error {
     pub fn hint(&self) -> Option<&str> {
         use ptln_git::Error as Git;
         Some(match self {
+            _ if self.is_disk_full() => "Free some space; `ptln runs resume` then carries on",
             Self::Refused { hint, .. } | Self::CannotResume { hint, .. } => hint,
             Self::EmptyWorklist => {
                 "Write one task a line; blank lines and lines that start with # are skipped"
@@ -51,7 +60,7 @@ impl Error {
             Self::Hub(ptln_hub::Error::NoSuchRun(_)) => "`ptln runs ls --all` lists the runs",
             Self::Hub(ptln_hub::Error::PeopleOnly) => "Run it from your own terminal",
             Self::Hub(ptln_hub::Error::Store(_)) => {
-                "Check the disk. If the file is damaged, move it aside: branches and worktrees do not depend on it"
+                "Check the disk. If the file is damaged, restore it or move it aside: branches do not depend on it"
             }
             Self::Git(Git::NotARepository { .. }) => "Run this inside a git repository, or try `ptln demo`",
             Self::Git(Git::NoCommits) => "Make a first commit, for tasks to fork from",

@@ -38,7 +38,13 @@ pub struct Line {
 
 impl Line {
     pub async fn open(home: Home) -> Result<Self, Error> {
-        Ok(Self { hub: Hub::open(&home.database(), actor(&home)).await?, home })
+        let database = home.database();
+        // SQLite would take a file that has lost its contents for a new database.
+        if database.metadata().is_ok_and(|file| file.len() == 0) && home.runs_dir().exists() {
+            let message = format!("{} is empty, though there have been runs", database.display());
+            return Err(Error::refused(message, "Restore it, or delete it to start afresh"));
+        }
+        Ok(Self { hub: Hub::open(&database, actor(&home)).await?, home })
     }
 
     pub fn home(&self) -> &Home {
@@ -101,7 +107,7 @@ impl Observer<'_> {
         Self { watcher: &(), ..self }
     }
 
-    fn notice(self, notice: &str) {
+    pub fn notice(self, notice: &str) {
         self.watcher.see(Progress::Notice(notice));
     }
 }

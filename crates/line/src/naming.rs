@@ -8,6 +8,9 @@ use rustix::fs::Access;
 
 const FILLER: [&str; 12] = ["a", "an", "the", "to", "of", "in", "on", "for", "and", "with", "that", "please"];
 
+const CONVENTIONAL_TYPES: [&str; 11] =
+    ["build", "chore", "ci", "docs", "feat", "fix", "perf", "refactor", "revert", "style", "test"];
+
 /// The run's id and the task's place keep it distinct, so the words need only be a reminder.
 pub(crate) fn branch(run: &Run, task: &Task) -> String {
     match run.spec.kind {
@@ -30,16 +33,24 @@ fn slug(task: &str) -> String {
     if slug.is_empty() { "task".to_owned() } else { slug.trim_end_matches('-').to_owned() }
 }
 
-pub(crate) fn commit_message(run: &Run, task: &Task) -> String {
-    let subject = text::headline(&task.text, 65);
+/// A task that is written as a conventional commit, like `feat(ui): …`, brings its own prefix.
+pub(crate) fn commit_message(run: &Run, task: &Task, prefix: Option<String>) -> String {
+    let is_type =
+        |word: &str| CONVENTIONAL_TYPES.contains(&word.split(['(', '!']).next().unwrap_or_default());
+    let (prefix, words) =
+        match task.text.split_once(": ").filter(|(word, _)| is_type(word) && !word.contains('\n')) {
+            Some((own, words)) => (text::headline(own, 30), words),
+            None => (prefix.unwrap_or_else(|| run.spec.kind.to_string()), task.text.as_str()),
+        };
+    let subject = text::headline(words, 65);
     let subject = match &task.gate {
         _ if task.by_hand => format!("changes by hand ({subject})"),
         Some(_) => format!("fix review findings ({subject})"),
         None => subject,
     };
-    let whole = text::printable(task.text[..task.text.floor_char_boundary(4000)].trim());
-    let body = if subject.contains(&whole) { String::new() } else { format!("{whole}\n\n") };
-    format!("{}: {subject}\n\n{body}Ptln-Task: {}/{}\n", run.spec.kind, run.short_id(), task.index)
+    let whole = text::printable(words[..words.floor_char_boundary(4000)].trim());
+    let body = if subject.contains(&whole) { String::new() } else { textwrap::fill(&whole, 72) + "\n\n" };
+    format!("{prefix}: {subject}\n\n{body}Ptln-Task: {}/{}\n", run.short_id(), task.index)
 }
 
 /// Where a repository's worktrees go.
@@ -59,7 +70,8 @@ impl Yard {
             .or(beside.map(Path::to_owned))
             .unwrap_or_else(|| home.worktrees_dir());
         fs_err::create_dir_all(&dir)?;
-        let repo_name = repo.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let repo_name =
+            repo.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.').to_owned();
         Ok(Self { dir: fs_err::canonicalize(dir)?, repo_name })
     }
 

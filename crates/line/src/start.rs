@@ -60,9 +60,10 @@ impl Line {
 
         match self.latest_run(&ready.repo, &order).await? {
             Some(last) if restart => self.discard_run(&last, observer).await?,
-            Some(last) if last.tally.unfinished > 0 => {
+            Some(last) if last.tally.unfinished > 0 && order.kind == RunKind::Crank => {
+                self.require_no_owner(&last)?;
                 let notice = format!(
-                    "Starting anew, though run {} of this is unfinished (`ptln runs resume`)",
+                    "Starting anew, though run {0} is unfinished (`ptln runs resume {0}`)",
                     last.short_id()
                 );
                 observer.notice(&notice);
@@ -236,6 +237,7 @@ impl Line {
         let doomed = tasks
             .iter()
             .rev()
+            .take_while(|task| run.spec.chain.is_none() || task.accepted.is_none())
             .filter(|task| task.accepted.is_none() && !task.discarded)
             .map(|task| task.index);
         let (doomed, quiet) = (doomed.collect::<Vec<_>>(), observer.silenced());

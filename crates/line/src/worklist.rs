@@ -13,11 +13,22 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_TASK_BYTES: usize = 1 << 20;
 const MAX_TASKS: usize = 100_000;
 
+#[derive(Debug, Default)]
+pub struct Worklist {
+    pub tasks: Vec<String>,
+    /// The first line of prose that belongs to no task, which its author may not expect.
+    pub left_out: Option<String>,
+}
+
 /// The tasks in a file. Its name says whether it is Markdown.
-pub fn read(path: &Path) -> Result<Vec<String>, Error> {
+pub fn read(path: &Path) -> Result<Worklist, Error> {
     let text = read_text(path, MAX_FILE_BYTES)?;
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    Ok(if extension == "md" || extension == "markdown" { markdown(&text) } else { lines(&text) })
+    Ok(if extension == "md" || extension == "markdown" {
+        markdown(&text)
+    } else {
+        Worklist { tasks: lines(&text), left_out: None }
+    })
 }
 
 /// A text file that the user named.
@@ -64,39 +75,35 @@ fn lines(text: &str) -> Vec<String> {
 /// A block at the top level of a Markdown document.
 enum Block {
     Heading(HeadingLevel),
-    /// Whether it has a checkbox, and if so whether that is ticked.
-    Item(Option<bool>),
+    Item { ticked: bool },
     Prose,
 }
 
-/// Sections are the tasks if each has prose of its own and there are no checkboxes; otherwise the
-/// list items are; with no list either, the sections or lines.
-fn markdown(text: &str) -> Vec<String> {
+/// Where sections have prose, their lists are details of it and each section is a task. Otherwise the
+/// list items are the tasks; with no list, the sections, the paragraphs, or a lone paragraph's lines.
+fn markdown(text: &str) -> Worklist {
     let blocks = blocks(text);
-    let items = blocks.iter().filter_map(|(block, range)| match block {
-        Block::Item(checkbox) => Some((*checkbox, range)),
-        _ => None,
-    });
     let sections = sections(&blocks, text.len());
-    let described = sections.len() > 1 && sections.iter().all(|(_, has_prose)| *has_prose);
-    let has_items = items.clone().next().is_some();
-    let has_checkboxes = items.clone().any(|(checkbox, _)| checkbox.is_some());
+    let prose: Vec<_> =
+        blocks.iter().filter(|(block, _)| matches!(block, Block::Prose)).map(|(_, range)| range).collect();
+    let has_items = blocks.iter().any(|(block, _)| matches!(block, Block::Item { .. }));
+    let described = sections.len() > 1 && sections.iter().any(|(_, has_prose)| *has_prose);
 
-    let tasks: Vec<_> = if has_checkboxes || (has_items && !described) {
-        items
-            .filter(|(checkbox, _)| *checkbox != Some(true))
-            .map(|(_, range)| item_text(&text[range.clone()]))
-            .collect()
-    } else if sections.is_empty() {
-        let prose = blocks.iter().filter(|(block, _)| matches!(block, Block::Prose));
-        prose.flat_map(|(_, range)| lines(&text[range.clone()])).collect()
+    let (tasks, left_out): (Vec<_>, _) = if has_items && !described {
+        let open = blocks.iter().filter(|(block, _)| matches!(block, Block::Item { ticked: false }));
+        (open.map(|(_, range)| item_text(&text[range.clone()])).collect(), prose.first())
+    } else if let Some((first, _)) = sections.first() {
+        let tasks = sections
+            .iter()
+            .map(|(range, _)| text[range.clone()].trim().trim_start_matches('#').trim().to_owned());
+        (tasks.collect(), prose.first().filter(|range| range.start < first.start))
+    } else if let [paragraph] = prose[..] {
+        (lines(&text[paragraph.clone()]), None)
     } else {
-        sections
-            .into_iter()
-            .map(|(range, _)| text[range].trim().trim_start_matches('#').trim().to_owned())
-            .collect()
+        (prose.iter().map(|&range| text[range.clone()].trim().to_owned()).collect(), None)
     };
-    tasks.into_iter().filter(|task| !task.is_empty()).collect()
+    let tasks = tasks.into_iter().filter(|task| !task.is_empty()).collect();
+    Worklist { tasks, left_out: left_out.map(|&range| text::headline(&text[range.clone()], 60)) }
 }
 
 fn blocks(text: &str) -> Vec<(Block, Range<usize>)> {
@@ -113,11 +120,13 @@ fn blocks(text: &str) -> Vec<(Block, Range<usize>)> {
                     _ => {}
                 }
             }
-            Event::Start(Tag::Item) if depth == 1 && in_list => blocks.push((Block::Item(None), range)),
+            Event::Start(Tag::Item) if depth == 1 && in_list => {
+                blocks.push((Block::Item { ticked: false }, range))
+            }
             // The item's own marker is directly in it or in its first paragraph; deeper ones are steps.
-            Event::TaskListMarker(ticked) if depth <= 3 && in_list => {
-                if let Some((Block::Item(checkbox), _)) = blocks.last_mut() {
-                    *checkbox = Some(*ticked);
+            Event::TaskListMarker(true) if depth <= 3 && in_list => {
+                if let Some((Block::Item { ticked }, _)) = blocks.last_mut() {
+                    *ticked = true;
                 }
             }
             _ => {}
@@ -187,15 +196,26 @@ mod tests {
     fn list_items_are_tasks_with_all_that_is_under_them() {
         let text = "# Backlog\n\nFor March.\n\n- [ ] Add a toggle\n  in the navbar\n  - [x] step\n\n  ```\n  # code\n  ```\n\
                     - [X] Done already\n\n## Later\n\n1. Second\n<!-- - not this -->\n";
-        assert_eq!(markdown(text), ["Add a toggle\nin the navbar\n- [x] step\n\n```\n# code\n```", "Second"]);
-        assert_eq!(markdown("## Bugs\n- a\n- b\n## Ideas\n- c\n"), ["a", "b", "c"]);
+        assert_eq!(
+            markdown(text).tasks,
+            ["Add a toggle\nin the navbar\n- [x] step\n\n```\n# code\n```", "Second"]
+        );
+        assert_eq!(markdown("## Bugs\n- a\n- b\n## Ideas\n- c\n").tasks, ["a", "b", "c"]);
+    }
+
+    #[test]
+    fn prose_is_never_dropped_in_silence() {
+        let text = "## Dark mode\nAdd a toggle.\n- [ ] persists\n\n## Export\n- header\n";
+        assert_eq!(markdown(text).tasks, ["Dark mode\nAdd a toggle.\n- [ ] persists", "Export\n- header"]);
+        assert_eq!(markdown("One, hard\nwrapped.\n\nTwo.\n").tasks, ["One, hard\nwrapped.", "Two."]);
+        assert_eq!(markdown("## Soon\nUse tabs.\n- a\n").left_out.as_deref(), Some("Use tabs."));
     }
 
     #[test]
     fn described_sections_are_tasks() {
         let text = "# Plan\n\n## Toggle\nIn the navbar.\n- dark\n### Notes\nx\n\n## Search\nFast.\n";
-        assert_eq!(markdown(text), ["Toggle\nIn the navbar.\n- dark\n### Notes\nx", "Search\nFast."]);
-        assert_eq!(markdown("# Plan\n\nfirst\nsecond\n"), ["first", "second"]);
+        assert_eq!(markdown(text).tasks, ["Toggle\nIn the navbar.\n- dark\n### Notes\nx", "Search\nFast."]);
+        assert_eq!(markdown("# Plan\n\nfirst\nsecond\n").tasks, ["first", "second"]);
     }
 
     proptest! {
@@ -203,7 +223,7 @@ mod tests {
 
         #[test]
         fn any_text_gives_trimmed_tasks(text in "(- |1\\. |\\[ \\] |\\[x\\] |#|## |> |```|---|\n| |\t|é|a){0,40}") {
-            for task in markdown(&text).into_iter().chain(lines(&text)) {
+            for task in markdown(&text).tasks.into_iter().chain(lines(&text)) {
                 prop_assert!(!task.is_empty() && task.trim() == task);
             }
         }
@@ -211,7 +231,7 @@ mod tests {
         #[test]
         fn a_list_comes_back_as_written(tasks in prop::collection::vec("[a-zé]{1,9}(\n[a-z]{1,9}){0,2}", 1..6)) {
             let text: String = tasks.iter().map(|task| format!("- [ ] {}\n", task.replace('\n', "\n  "))).collect();
-            prop_assert_eq!(markdown(&text), tasks);
+            prop_assert_eq!(markdown(&text).tasks, tasks);
         }
     }
 }

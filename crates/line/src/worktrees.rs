@@ -41,19 +41,21 @@ impl Line {
             if !runs.contains_key(&run_id) {
                 let run = self.run(&run_id).await?;
                 let wanted = repo.is_none_or(|repo| repo == run.spec.repo);
-                let opened = if wanted { look_into(&run).await.ok() } else { None };
-                runs.insert(run_id.clone(), opened.map(|repo| (run, repo)));
+                let opened = if wanted { Some((look_into(&run).await.ok(), run)) } else { None };
+                runs.insert(run_id.clone(), opened);
             }
-            let (Some((run, repo)), Some(path)) = (&runs[&run_id], task.worktree.clone()) else { continue };
+            let (Some((repo, run)), Some(path)) = (&runs[&run_id], task.worktree.clone()) else { continue };
             let running = task.status == TaskStatus::Running && self.is_live(run);
-            // Looking at a worktree can lock its index, which must not trip up a live task.
-            let dirty = !running
-                && self
+            let dirty = match repo {
+                Some(repo) if !running => self
                     .uncommitted(repo, run, &task)
                     .await
-                    .map_or(true, |found| found.is_some_and(|(_, work)| !work.is_clean()));
+                    .map_or(true, |it| it.is_some_and(|(_, work)| !work.is_clean())),
+                _ => false,
+            };
             let (reason, prunable) = match task.status {
                 _ if running => ("running", false),
+                _ if repo.is_none() => ("its repository has moved", false),
                 _ if !task.has_ended() => ("waiting to be resumed", false),
                 TaskStatus::Blocked => ("held for a person", false),
                 _ if !path.exists() => ("already deleted", true),

@@ -88,6 +88,12 @@ impl Child {
         ending
     }
 
+    /// Sends SIGINT to the program itself, whose last words [`Child::next`] then gives even if cancelled.
+    pub fn interrupt(&mut self) {
+        self.cancel = CancellationToken::new();
+        self.signal(Signal::INT);
+    }
+
     /// Closes our end of the child's output.
     pub fn stop_reading(&mut self) {
         (self.stdout.reader, self.stderr.reader) = (None, None);

@@ -80,8 +80,11 @@ fn guard(owner: &OsStr, program: &OsStr, args: &[OsString]) -> io::Result<i32> {
     let mut exit_code = None;
     for signal in &mut signals {
         reap(child, &mut exit_code);
-        if signal != SIGCHLD || exit_code.is_some() {
-            break;
+        match signal {
+            _ if exit_code.is_some() => break,
+            SIGCHLD => {}
+            SIGINT => drop(rustix::process::kill_process(child, Signal::INT)),
+            _ => break,
         }
     }
     // An adopting parent with no children left has no descendants, and can skip the search.

@@ -34,6 +34,7 @@ impl<E: Into<ptln_line::Error>> From<E> for CommandError {
         let exit = match &error {
             Error::EmptyWorklist => Exit::EmptyWorklist,
             Error::CannotResume { .. } => Exit::CannotResume,
+            error if error.is_disk_full() => Exit::Budget,
             error if error.is_usage() => Exit::Usage,
             _ => Exit::Failed,
         };

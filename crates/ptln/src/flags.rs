@@ -30,6 +30,9 @@ pub(crate) struct CrewFlags {
     /// Go without a reviewer
     #[arg(long, conflicts_with_all = ["review_engine", "review_model", "review_cmd"])]
     no_review: bool,
+    /// Have a reviewer, whatever the settings say
+    #[arg(long, conflicts_with = "no_review")]
+    review: bool,
     /// The engine that reviews [default: the builder's]
     #[arg(long, value_name = "ENGINE", value_parser = engine(), ignore_case = true, hide_possible_values = true)]
     review_engine: Option<Engine>,
@@ -47,7 +50,7 @@ pub(crate) struct LimitFlags {
     /// The builder's time for a task, repairs included. Each check and review gets as long again [default: 20m]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     timeout: Option<Duration>,
-    /// How long an agent may print nothing before its turn is restarted [default: 10m; none for --cmd]
+    /// How long an agent may print nothing before it is stopped [default: 10m; none for your own commands]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     stall_timeout: Option<Duration>,
     /// Repair rounds after a failed gate, from 0 to 5 [default: 2]
@@ -88,7 +91,7 @@ pub(crate) fn options(crew: CrewFlags, limits: LimitFlags, worklist: &WorklistFl
         cmd: crew.cmd,
         allow_bash: (crew.allow_bash || crew.no_bash).then_some(crew.allow_bash),
         fallback_engine: crew.fallback_engine,
-        review: crew.no_review.then_some(false),
+        review: (crew.review || crew.no_review).then_some(crew.review),
         review_engine: crew.review_engine,
         review_model: crew.review_model,
         review_cmd: crew.review_cmd,
@@ -101,7 +104,7 @@ pub(crate) fn options(crew: CrewFlags, limits: LimitFlags, worklist: &WorklistFl
         stall_timeout: limits.stall_timeout,
         max_wait: limits.max_wait,
         min_free_disk: limits.min_free_disk,
-        worktree_dir: None,
+        ..RunOptions::default()
     }
 }
 

@@ -18,6 +18,7 @@ use clap::Parser;
 
 use crate::commands::Command;
 use crate::context::Context;
+use crate::exit::Exit;
 use crate::ui::Ui;
 
 /// Takes tasks to verified branches with the AI coding CLIs on your own machine
@@ -44,5 +45,6 @@ fn main() -> ExitCode {
     let result =
         runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(Box::pin(cli.command.run(&cx))));
     let exit = result.unwrap_or_else(|error| error.print(&cx.ui));
+    let exit = if cx.ui.has_lost_output() { exit.max(Exit::Failed) } else { exit };
     ExitCode::from(cx.signal().unwrap_or(exit) as u8)
 }

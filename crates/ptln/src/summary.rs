@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use anstyle::Style;
 use ptln_line::RunView;
-use ptln_vocabulary::{GateReport, LaneKind, LaneStatus, PauseReason, Run, Tally, Task, TaskStatus, text};
+use ptln_vocabulary::{
+    GateCode, GateReport, LaneKind, LaneStatus, PauseReason, Run, RunRequest, Tally, Task, TaskStatus, text,
+};
 
 use crate::ui::{self, BAD, BOLD, DIM, GOOD, HINT, PLAIN, WARN, paint};
 
@@ -25,6 +27,7 @@ pub(crate) fn headline(view: &RunView) -> String {
         format!("{} {} · {spending}\n", paint(BOLD, format!("Run {}:", run.short_id())), tally(run.tally));
     match &run.pause {
         _ if view.is_interrupted() => out += &paint(WARN, "It was interrupted.\n"),
+        _ if run.request == Some(RunRequest::Pause) => out += &paint(WARN, "A person has paused it.\n"),
         Some(pause) if pause.reason != PauseReason::Quarantine => {
             let until =
                 pause.until.map(|time| format!(" (until {})", ui::local_time(time))).unwrap_or_default();
@@ -95,9 +98,11 @@ pub(crate) fn task_block(view: &RunView, task: &Task) -> String {
     let findings = task.judgment().into_iter().flat_map(|gate| &gate.findings).take(FINDINGS_SHOWN);
     lines.extend(findings.map(|finding| paint(PLAIN, text::headline(&finding.to_string(), 160))));
 
+    let at =
+        task.commit.as_deref().map(|commit| format!(" at {}", ptln_git::short(commit))).unwrap_or_default();
     let change = task.change.filter(|it| it.files > 0);
     let facts = [
-        task.branch.clone().filter(|_| !view.run.spec.no_commit),
+        task.branch.as_ref().filter(|_| !view.run.spec.no_commit).map(|branch| format!("{branch}{at}")),
         change.map(|it| format!("{} +{} -{}", text::count(it.files, "file"), it.added, it.removed)),
         ui::spending(task.usage),
         Some(ui::duration(Duration::from_millis(task.millis))),
@@ -132,14 +137,22 @@ pub(crate) fn next_steps(view: &RunView, tasks: &[Task]) -> String {
         |task: &Task| if run.tally.total() == 1 { id.to_owned() } else { format!("{id}/{}", task.index) };
     let mut steps: Vec<(String, &str)> = Vec::new();
     if view.live {
-        steps.push((format!("runs logs {id} --follow"), "watch it"));
+        steps.push(match run.request {
+            Some(RunRequest::Pause) => (format!("runs resume {id}"), "carry on"),
+            _ => (format!("runs logs {id} --follow"), "watch it"),
+        });
         steps.push((format!("runs stop {id}"), "stop it"));
     } else if run.tally.unfinished > 0 {
         steps.push((format!("runs resume {id}{}", raised_budget(run)), "carry on"));
     }
     if let Some(task) = first(Task::is_held) {
         steps.push((format!("runs show {}", name(task)), "see why it is held"));
-        steps.push((format!("runs retry {} --note \"…\"", name(task)), "send it back to the builder"));
+        steps.push(match task.code {
+            Some(code) if !code.is_repairable() && code != GateCode::ProviderTimeout => {
+                (format!("runs regate {}", name(task)), "judge it again, once the cause is mended")
+            }
+            _ => (format!("runs retry {} --note \"…\"", name(task)), "send it back to the builder"),
+        });
         steps.push((format!("runs open {}", name(task)), "fix it by hand, then `runs regate`"));
     }
     if let Some(task) = first(|task| task.status == TaskStatus::Failed) {

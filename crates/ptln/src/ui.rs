@@ -1,6 +1,7 @@
 //! All printing. Results go to stdout and everything else to stderr; a closed pipe is not an error.
 
-use std::io::Write;
+use std::cell::Cell;
+use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -17,11 +18,12 @@ pub(crate) const HINT: Style = AnsiColor::Cyan.on_default();
 
 pub(crate) struct Ui {
     json: bool,
+    lost_output: Cell<bool>,
 }
 
 impl Ui {
     pub(crate) fn new(json: bool) -> Self {
-        Self { json }
+        Self { json, lost_output: Cell::new(false) }
     }
 
     pub(crate) fn is_json(&self) -> bool {
@@ -36,7 +38,15 @@ impl Ui {
     /// False once nobody is reading.
     pub(crate) fn write(&self, text: &str) -> bool {
         let mut stdout = anstream::stdout().lock();
-        stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()).is_ok()
+        let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) else { return true };
+        if error.kind() != ErrorKind::BrokenPipe && !self.lost_output.replace(true) {
+            self.status(&format!("{} Cannot write the output: {error}", paint(BAD, "error:")));
+        }
+        false
+    }
+
+    pub(crate) fn has_lost_output(&self) -> bool {
+        self.lost_output.get()
     }
 
     pub(crate) fn status(&self, line: &str) {

@@ -27,6 +27,13 @@ pub enum Error {
     Record(#[from] serde_json::Error),
 }
 
+impl Error {
+    pub fn is_disk_full(&self) -> bool {
+        const SQLITE_FULL: &str = "(code: 13)";
+        self.to_string().contains(SQLITE_FULL)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Store {
     connection: DatabaseConnection,
@@ -71,6 +78,11 @@ impl Store {
 
     pub async fn write(&self) -> Result<Transaction, Error> {
         Ok(Transaction(self.connection.begin_with_options(writing()).await?))
+    }
+
+    /// Moves what it can from the write-ahead log into the file itself, which is what people back up.
+    pub async fn checkpoint(&self) -> Result<(), Error> {
+        Ok(self.connection.execute_unprepared("PRAGMA wal_checkpoint(PASSIVE)").await.map(drop)?)
     }
 
     /// A number that changes whenever another process commits.

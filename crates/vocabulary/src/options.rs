@@ -68,6 +68,7 @@ pub struct RunOptions {
     pub max_wait: Option<Duration>,
     pub min_free_disk: Option<ByteSize>,
     pub worktree_dir: Option<PathBuf>,
+    pub commit_prefix: Option<String>,
 }
 
 impl RunOptions {
@@ -112,6 +113,7 @@ impl RunOptions {
             max_wait: self.max_wait.or(below.max_wait),
             min_free_disk: self.min_free_disk.or(below.min_free_disk),
             worktree_dir: self.worktree_dir.or(below.worktree_dir),
+            commit_prefix: self.commit_prefix.or(below.commit_prefix),
         }
     }
 

@@ -22,6 +22,11 @@ pub(crate) trait Decoder: Send {
     /// Called now and then, for what an engine writes only to its own files.
     fn poll(&mut self, _report: &mut Report) {}
 
+    /// Whether there is spending that the agent has yet to report, and would if it were interrupted.
+    fn owes_usage(&self) -> bool {
+        false
+    }
+
     /// The agent is gone. There is no `exit` if we stopped it.
     fn end(&mut self, exit: Option<&Exit<'_>>, report: &mut Report);
 }
@@ -39,6 +44,10 @@ pub(super) trait EventStream: Send + 'static {
     fn diagnostic(&mut self, _line: &str, _report: &mut Report) {}
 
     fn poll(&mut self, _report: &mut Report) {}
+
+    fn owes_usage(&self) -> bool {
+        false
+    }
 
     /// A last chance to set or correct the outcome.
     fn end(&mut self, _exit: Option<&Exit<'_>>, _report: &mut Report) {}
@@ -71,6 +80,10 @@ impl<S: EventStream> Decoder for JsonLines<S> {
 
     fn poll(&mut self, report: &mut Report) {
         self.events.poll(report);
+    }
+
+    fn owes_usage(&self) -> bool {
+        self.events.owes_usage()
     }
 
     fn end(&mut self, exit: Option<&Exit<'_>>, report: &mut Report) {

@@ -122,6 +122,7 @@ impl Job<'_> {
         let (tree, footing) = (self.worktree().await?, self.footing().await?);
         let workspace = self.workspace(&tree, &footing, Role::Builder);
         workspace.recover().await?;
+        tree.unmask().await?;
         let work = workspace.work().await?;
         if let Some(nested) = work.nested.first() {
             let message = format!(
@@ -133,7 +134,14 @@ impl Job<'_> {
         tree.require_settled(&work)?;
         self.return_to_branch(&tree, &work).await?;
 
-        let (repo, message) = (&self.owner.repo, naming::commit_message(&self.owner.run, &self.task));
+        // Read now, so that a task held for its message can be regated once the setting is put right.
+        let prefix = self
+            .owner
+            .line
+            .settings()
+            .ok()
+            .and_then(|it| it.run_options(&self.owner.run.spec.repo).commit_prefix);
+        let (repo, message) = (&self.owner.repo, naming::commit_message(&self.owner.run, &self.task, prefix));
         let commit = match self.owner.run.spec.no_commit {
             true => tree.snapshot(&work, &message).await?,
             false => tree.commit(&work, &message, self.owner.options().timeout()).await?,
@@ -148,7 +156,15 @@ impl Job<'_> {
             return Ok(self.conclude(TaskStatus::Blocked, Some(lane.code), Some(detail)).await?);
         }
 
-        let change = repo.change(&recorded(&self.task.base)?, &commit).await?;
+        let base = recorded(&self.task.base)?;
+        if work.head != base && !repo.is_ancestor(&base, &commit).await? {
+            let base = ptln_git::short(&base);
+            return Err(Error::obstacle(format!(
+                "the branch no longer builds on {base}; rebase it, then regate"
+            ))
+            .into());
+        }
+        let change = repo.change(&base, &commit).await?;
         self.refuse_included_files(&commit, &footing.included).await?;
         let mut report = GateReport::new(&commit, Utc::now());
         (self.task.commit, self.task.change, self.task.feedback) = (Some(commit), Some(change), None);
@@ -160,7 +176,8 @@ impl Job<'_> {
                 .await?);
         }
         report.notes.extend(footing.rules.note.clone());
-        let message = format!("committed {}", ptln_git::short(&report.commit));
+        let verb = if self.owner.run.spec.no_commit { "took snapshot" } else { "committed" };
+        let message = format!("{verb} {}", ptln_git::short(&report.commit));
         self.task.gate = Some(report);
         Ok(self.enter(Stage::Check, message).await?)
     }

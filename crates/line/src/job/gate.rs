@@ -30,6 +30,7 @@ impl Job<'_> {
         if let Some(reviewer) = reviewer.filter(|_| report.failure().is_none()) {
             (self.task.stage, self.task.gate) = (Stage::Review, Some(report.clone()));
             owner.checkpoint().await?;
+            self.require_independent(reviewer, &commit).await?;
             let tree = match checkout {
                 Some(tree) => {
                     tree.revert(&tree.status().await?, &commit).await?;
@@ -56,6 +57,18 @@ impl Job<'_> {
             report.lanes.push(Lane::new(LaneKind::Readonly, "branch", GateCode::ReadonlyMutated, detail));
         }
         Ok(self.decide(report).await?)
+    }
+
+    /// A review command runs in the commit's checkout, where the task could have rewritten it.
+    async fn require_independent(&self, reviewer: &Agent, commit: &str) -> Result<(), Error> {
+        let Agent::Command(command) = reviewer else { return Ok(()) };
+        let (Some(script), repo) = (ptln_gate::script_of(command), &self.owner.repo) else { return Ok(()) };
+        if repo.object_at(&recorded(&self.task.rules_commit)?, script).await?
+            != repo.object_at(commit, script).await?
+        {
+            return Err(Error::obstacle(format!("its {script}, which is the reviewer, is not the base's")));
+        }
+        Ok(())
     }
 
     async fn reviewer_turn(

@@ -198,7 +198,7 @@ impl Job<'_> {
 
 /// A field that an earlier stage has filled in.
 fn recorded(field: &Option<String>) -> Result<String, Error> {
-    field.clone().ok_or_else(|| {
-        Error::refused("The task has no branch or commit yet", "Build it with `ptln runs retry`")
-    })
+    field
+        .clone()
+        .ok_or_else(|| Error::obstacle("The task has no branch or commit; `ptln runs retry` builds it"))
 }

@@ -162,6 +162,7 @@ impl<'a> Job<'a> {
 
     async fn has_work(&mut self) -> Result<bool, Error> {
         let Some(tree) = self.existing_worktree().await? else { return Ok(self.task.commit.is_some()) };
+        tree.unmask().await?;
         let work = self.workspace(&tree, &*self.footing().await?, Role::Builder).work().await?;
         Ok(!work.is_clean() || Some(work.head) != self.task.base)
     }
@@ -215,6 +216,7 @@ impl<'a> Job<'a> {
     }
 
     async fn rescue(&mut self, workspace: &Workspace<'_>) -> Result<(), Error> {
+        workspace.tree.unmask().await?;
         let (work, base) = (workspace.work().await?, recorded(&self.task.base)?);
         let refs = workspace.tree.rescue(&work, &base, &self.label()).await?;
         self.note_rescued(refs).await
@@ -231,6 +233,11 @@ impl<'a> Job<'a> {
             let ours =
                 !named || [&self.task.commit, &self.task.base].iter().any(|id| id.as_ref() == Some(&tip));
             if !ours || repo.checkout_of(&branch).await?.is_some() {
+                if self.is_on_chain() {
+                    return Err(Error::obstacle(format!(
+                        "{branch} is checked out or has moved on, so the task stays in it"
+                    )));
+                }
                 if back_to != Some(tip) {
                     self.save(Some(format!("{branch} is left as it is, being checked out or built upon")))
                         .await?;

@@ -62,6 +62,7 @@ impl Job<'_> {
             timeout,
             // A user's command may well be silent until it is done.
             stall_timeout: engine.map(|_| options.stall_timeout()).or(options.stall_timeout),
+            max_wait: options.max_wait(),
             max_cost_usd: share.as_ref().map(|share| share.usd),
         };
         let (sender, mut events) = mpsc::channel(BACKLOG);
@@ -90,24 +91,22 @@ impl Job<'_> {
 
         let spent = self.task.usage.since(&usage_before);
         let priced = spent.cost_usd.is_some_and(|cost| cost > 0.0);
-        match (&outcome, engine) {
+        let answered = engine.filter(|_| outcome.is_ok());
+        if options.max_tokens().is_some() && answered.is_some() && spent.tokens() == 0 {
+            owner.exhaust_budget(format!("{by} reported no tokens, so --max-tokens cannot be kept"));
+        } else if share.is_some() && !priced && (answered.is_some() || spent.tokens() > 0) {
+            owner.exhaust_budget(format!("{by} reported no cost for a turn, so --max-cost cannot be kept"));
+        }
+        match &outcome {
             // Only its share is gone, and the next try finds out whether the budget is.
-            (Err(Fault::CostLimit), _) if priced => {}
-            (Err(Fault::Cancelled), _) if owner.is_stopping() => return Err(Interruption::STOPPED),
-            (Err(Fault::Cancelled | Fault::CostLimit), _) => {
+            Err(Fault::CostLimit) if priced => {}
+            Err(Fault::Cancelled) if owner.is_stopping() => return Err(Interruption::STOPPED),
+            Err(Fault::Cancelled | Fault::CostLimit) => {
                 owner.check_budget()?;
                 return Err(Interruption::pause(PauseReason::Budget, "The budget is spent".to_owned()));
             }
-            (Err(fault), _) => log.write(format!("\n! {fault}\n").as_bytes()),
-            (Ok(_), Some(engine)) => {
-                owner.providers.clear(engine);
-                if options.max_tokens().is_some() && spent.tokens() == 0 {
-                    owner.exhaust_budget(format!("{by} reported no tokens, so --max-tokens cannot be kept"));
-                } else if share.is_some() && !priced {
-                    owner.exhaust_budget(format!("{by} reported no cost, so --max-cost cannot be kept"));
-                }
-            }
-            (Ok(_), None) => {}
+            Err(fault) => log.write(format!("\n! {fault}\n").as_bytes()),
+            Ok(_) => answered.into_iter().for_each(|engine| owner.providers.clear(engine)),
         }
         Ok((by, outcome))
     }

@@ -126,6 +126,7 @@ impl Line {
             .hub
             .call(EndRun { run: run_id.to_owned(), halt: stopped.or(owner.halt.take()).or(earlier) })
             .await?;
+        owner.hub.checkpoint().await?;
         Ok(true)
     }
 }

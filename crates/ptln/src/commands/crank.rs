@@ -1,6 +1,7 @@
 use std::path::Path;
 
-use ptln_line::{Order, worklist};
+use ptln_line::Order;
+use ptln_line::worklist::{self, Worklist};
 use ptln_vocabulary::RunKind;
 
 use super::launch::{Earlier, RunFlags};
@@ -38,7 +39,15 @@ pub(crate) struct Args {
 
 pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let path = Path::new(&args.file);
-    let tasks = if args.literal { vec![args.file.trim().to_owned()] } else { worklist::read(path)? };
+    let Worklist { tasks, left_out } = match args.literal {
+        true => Worklist { tasks: vec![args.file.trim().to_owned()], left_out: None },
+        false => worklist::read(path)?,
+    };
+    if let Some(prose) = left_out {
+        cx.live()?
+            .observer()
+            .notice(&format!("\"{prose}\" is in no task; text for every task goes in --globals-file"));
+    }
     let options = flags::options(args.crew, args.limits, &args.worklist);
     let mut order = Order { chain: args.branch, ..args.run.order(cx, RunKind::Crank, tasks, options)? };
     if !args.literal {

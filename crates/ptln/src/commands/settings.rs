@@ -22,8 +22,8 @@ enum Change {
     ///
     /// The keys engine, model, cmd, allow-bash, fallback-engine, review, review-engine, review-model,
     /// review-cmd, workers, halt-on-fail, timeout, stall-timeout, max-repairs, max-tokens, max-cost, max-wait
-    /// and min-free-disk mean what their flags do. worktree-dir says where worktrees go. engines.NAME.path and
-    /// engines.NAME.args say how to start an engine.
+    /// and min-free-disk mean what their flags do. worktree-dir says where worktrees go, commit-prefix how
+    /// commit subjects start, and engines.NAME.path and engines.NAME.args say how to start an engine.
     Set {
         #[command(flatten)]
         key: Key,

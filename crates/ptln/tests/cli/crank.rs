@@ -68,6 +68,7 @@ fn a_chain_gains_only_what_passed_and_stops_at_what_did_not() {
     assert_eq!(column(&report, "status"), "done blocked queued");
     assert_eq!(env.files_on(&"feature".into()), ["README.md", "task-1.txt"]);
     env.runs(&["resume"]).expect_exit(4);
+    env.runs(&["discard", "1"]).expect_exit(2).expect_text("Task 2 builds on that one");
 
     std::fs::remove_file(env.path(text(&report["tasks"][1]["worktree"])).join("bug")).unwrap();
     env.runs(&["regate"]).expect_exit(0);
@@ -118,6 +119,7 @@ fn a_detached_run_goes_on_alone_and_has_one_owner() {
     assert_eq!(env.crank(&builder, &["--detach"]).expect_exit(0).json()["live"], true);
     env.wait_for_file("started");
     env.crank(BUILD, &["--resume"]).expect_exit(6).expect_text("another process");
+    env.crank(BUILD, &[]).expect_exit(6);
 
     let follower = env.start(["runs", "logs", "--follow"]);
     env.sh("touch ../go");

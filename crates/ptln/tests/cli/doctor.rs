@@ -14,7 +14,13 @@ fn doctor_names_the_fix_for_each_obstacle() {
     );
     assert!(failures.iter().all(|check| check["fix"].is_string()));
 
-    project().ptln(["doctor", "--cmd", "true", "--no-review"]).expect_exit(0);
+    let env = project();
+    let doctor = |command| env.ptln(["doctor", "--cmd", command, "--no-review"]);
+    doctor("cd . && true").expect_exit(0);
+    doctor("no-such-agent").expect_exit(1).expect_text("not installed");
+    doctor("./uncommitted").expect_exit(1).expect_text("not in the base commit");
+    env.sh("git config commit.gpgSign true; git config gpg.program false");
+    doctor("true").expect_exit(1).expect_text("gpg failed");
 }
 
 #[test]
@@ -58,4 +64,12 @@ fn damaged_state_is_reported_and_left_as_it_is() {
         assert_ne!(env.work(BUILD, &[]).expect_text(file).code, 0);
         assert_eq!(env.read(path), damage);
     }
+}
+
+#[test]
+fn a_database_that_has_been_emptied_is_not_taken_for_a_new_one() {
+    let env = project();
+    env.work(BUILD, &[]).expect_exit(0);
+    env.write(env.home().join(".partyline/hub.sqlite"), "");
+    env.runs(&["ls"]).expect_exit(2).expect_text("is empty");
 }

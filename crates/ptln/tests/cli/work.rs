@@ -6,30 +6,30 @@ fn the_demo_passes_one_repairs_one_and_holds_one() {
     std::fs::remove_file(env.home().join(".gitconfig")).unwrap();
     let demo = env.ptln(["demo"]).expect_exit(0).expect_text("Scripts stand in for the model");
     let filters =
-        [(r"/\S*ptln-demo-\w+", "[DEMO]"), (r"\b[0-9a-f]{8}\b", "[RUN]"), (r"[\d.]+s\n", "[TIME]\n")];
+        [(r"/\S*ptln-demo-\w+", "[DEMO]"), (r"\b[0-9a-f]{8}\b", "[ID]"), (r"[\d.]+s\n", "[TIME]\n")];
     insta::with_settings!({filters => filters}, {
         insta::assert_snapshot!(demo.stdout.trim(), @r#"
         ✓ 1 Add a farewell function to greet.sh: `farewell Ada` prints `Goodbye, Ada!`
             verified · passed test · approved by your command
-            crank-[RUN]-01-add-farewell-function-greet-sh · 2 files +5 -0 · [TIME]
+            crank-[ID]-01-add-farewell-function-greet-sh at [ID] · 2 files +5 -0 · [TIME]
 
         ✓ 2 Make `greet` with no name print `Hello, world!`
             verified · after 1 repair · passed test · approved by your command
-            crank-[RUN]-02-make-greet-no-name-print · 2 files +2 -1 · [TIME]
+            crank-[ID]-02-make-greet-no-name-print at [ID] · 2 files +2 -1 · [TIME]
 
         ! 3 Greet in capitals
             held (reviewer.rejected) · after 1 repair · passed test
             the repair changed nothing; the reviewer rejected it: it deletes the test of greet instead of updating it
-            crank-[RUN]-03-greet-capitals · 2 files +1 -2 · [TIME]
-            worktree [DEMO]/greeter--crank-[RUN]-03-greet-capitals
+            crank-[ID]-03-greet-capitals at [ID] · 2 files +1 -2 · [TIME]
+            worktree [DEMO]/greeter--crank-[ID]-03-greet-capitals
 
-        Run [RUN]: 2 done, 1 held · no tokens reported
+        Run [ID]: 2 done, 1 held · no tokens reported
 
         Next:
-          ptln runs show [RUN]/3              see why it is held
-          ptln runs retry [RUN]/3 --note "…"  send it back to the builder
-          ptln runs open [RUN]/3              fix it by hand, then `runs regate`
-          ptln runs diff [RUN]/1              read the change
+          ptln runs show [ID]/3              see why it is held
+          ptln runs retry [ID]/3 --note "…"  send it back to the builder
+          ptln runs open [ID]/3              fix it by hand, then `runs regate`
+          ptln runs diff [ID]/1              read the change
         "#);
     });
 }
@@ -151,4 +151,34 @@ fn what_cannot_be_honoured_is_refused_before_anything_starts() {
         env.ptln([&["work", "a task"], flags].concat()).expect_exit(2).expect_text(message);
     }
     assert_eq!(env.runs(&["ls"]).json(), serde_json::json!([]));
+}
+
+#[test]
+fn edits_that_the_index_was_told_to_overlook_are_committed() {
+    let env = project();
+    env.git(["config", "core.ignoreStat", "true"]);
+    for mask in [
+        "true",
+        "git update-index --assume-unchanged README.md",
+        "git update-index --skip-worktree README.md",
+    ] {
+        let task = task(env.work(&format!("{mask}; echo changed >README.md"), &[]), 0);
+        assert_eq!(env.git(["show", &format!("{}:README.md", text(&task["commit"]))]), "changed");
+    }
+}
+
+#[test]
+fn a_branch_that_has_left_the_base_behind_is_held() {
+    project().work("git reset -q --hard HEAD~", &[]).expect_exit(4).expect_text("no longer builds on");
+}
+
+#[test]
+fn commit_subjects_can_follow_a_convention() {
+    let env = project();
+    env.write(".git/hooks/commit-msg", "#!/bin/sh\nhead -n 1 \"$1\" | grep -E '^(feat\\(ui\\)|chore): add'");
+    env.ptln(["work", "feat(ui): add a toggle", "--cmd", BUILD, "--no-review"]).expect_exit(0);
+    env.work(BUILD, &[]).expect_exit(4);
+    env.write(".git/hooks/commit-msg", "#!/bin/sh\ngrep '^chore: ' \"$1\"");
+    env.ptln(["settings", "set", "commit-prefix", "chore"]).expect_exit(0);
+    env.runs(&["regate"]).expect_exit(0);
 }

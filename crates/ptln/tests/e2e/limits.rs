@@ -21,6 +21,7 @@ crate::scenarios! {
     a_token_budget_stops_a_turn_in_flight: claude codex gemini opencode;
     a_cost_budget_stops_a_turn_in_flight: claude opencode;
     a_raised_cost_budget_is_all_for_the_resumed_turn: claude;
+    a_turn_that_is_stopped_still_has_its_cost: claude opencode;
     a_usage_limit_moves_to_the_fallback: claude;
 }
 
@@ -115,6 +116,18 @@ fn a_raised_cost_budget_is_all_for_the_resumed_turn(stage: Stage) {
     let resumed = stage.env.ptln(["runs", "resume", "--json", "--max-cost", &raised]).expect_exit(0);
     assert_eq!(resumed.stderr.matches("building with").count(), 1, "{resumed}");
     assert!(cost(resumed) > spent);
+}
+
+fn a_turn_that_is_stopped_still_has_its_cost(stage: Stage) {
+    stage.model.on(BUILD, [Step::write("a.txt", "a\n"), Step::Hang]);
+    let run = stage.env.start(["work", "Add a greeting", "--json", "--engine", stage.engine.name]);
+    ptln_testkit::wait_until("the second request", || stage.model.requests_for(BUILD).len() == 2);
+    run.signal("INT");
+    let run = run.finish().expect_exit(130).json();
+    assert!(
+        run["cost_usd"].as_f64().is_some_and(|cost| cost > 0.0) && run["tokens"] == tokens_of(1),
+        "{run}"
+    );
 }
 
 fn a_usage_limit_moves_to_the_fallback(mut stage: Stage) {

@@ -49,6 +49,11 @@ impl EventStream for Stream {
         }
         true
     }
+
+    /// Only a `result` has the cost. SIGINT brings one, and SIGTERM does not.
+    fn owes_usage(&self) -> bool {
+        self.streamed.tokens() > 0
+    }
 }
 
 impl Stream {
