@@ -10,5 +10,6 @@ mod providers;
 mod repos;
 mod rescue;
 mod runs;
+mod stored;
 mod support;
 mod work;
