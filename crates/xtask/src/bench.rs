@@ -68,7 +68,10 @@ fn tasks(ptln: &Path) -> Result<()> {
     let one = median((0..21).map(|_| one()).collect::<Result<_>>()?);
     row("`ptln work`, start to exit", format!("{one:.0} ms"), Some(("150 ms", one < 150.0)));
 
-    let ((_, hundred), (env, thousand)) = (crank(ptln, 100)?, crank(ptln, 1000)?);
+    // The faster of two, so that a slow start cannot hide growth.
+    let ((_, before), (env, thousand), (_, after)) =
+        (crank(ptln, 100)?, crank(ptln, 1000)?, crank(ptln, 100)?);
+    let hundred = if before.millis < after.millis { before } else { after };
     for (tasks, Measured { millis, peak_mb }) in [(100.0, hundred), (1000.0, thousand)] {
         let result = format!("{:.0} ms a task, {peak_mb:.0} MB", millis / tasks);
         row(
