@@ -35,6 +35,11 @@ impl Home {
         SettingsFile::new(self.0.join("settings.toml"))
     }
 
+    /// The secret from which this machine's signing key is made.
+    pub fn machine_seed(&self) -> Result<[u8; 32], Error> {
+        crate::secrets::seed(&self.0.join("keys/machine"))
+    }
+
     pub fn runs_dir(&self) -> PathBuf {
         self.0.join("runs")
     }

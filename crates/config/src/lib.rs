@@ -2,6 +2,7 @@
 
 mod atomic;
 mod home;
+mod secrets;
 mod settings;
 
 pub use atomic::replace_file;
@@ -16,6 +17,8 @@ pub enum Error {
     Damaged { path: std::path::PathBuf, reason: String },
     #[error("Cannot set `{key}`: {reason}")]
     Rejected { key: String, reason: String },
+    #[error("The key in {} is damaged", .0.display())]
+    DamagedKey(std::path::PathBuf),
     #[error("`{0}` is not set")]
     NotSet(String),
     #[error(transparent)]

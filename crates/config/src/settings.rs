@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use ptln_receipts::PublicKey;
 use ptln_vocabulary::{Engine, EngineSettings, RunOptions};
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
@@ -16,6 +17,9 @@ pub struct Settings {
     /// Options for one repository, by the path of its main checkout.
     pub repos: BTreeMap<PathBuf, RunOptions>,
     pub engines: BTreeMap<Engine, EngineSettings>,
+    /// Other machines whose receipts count, by any name.
+    #[serde(rename = "trusted-keys")]
+    pub trusted_keys: BTreeMap<String, PublicKey>,
 }
 
 impl Settings {
@@ -61,7 +65,7 @@ impl SettingsFile {
         }
     }
 
-    /// Sets a run option, for `repo` alone if one is given, or a key under `engines.`.
+    /// Sets a run option, for `repo` alone if one is given, or a dotted key such as `engines.claude.path`.
     pub fn set(&self, repo: Option<&Path>, key: &str, value: &str) -> Result<(), Error> {
         self.edit(|document| {
             let mut try_value = |value: Value| {

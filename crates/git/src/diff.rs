@@ -20,6 +20,11 @@ impl Repo {
         Ok(change)
     }
 
+    /// Each changed path with its modes and object ids: the diff, in a form that no setting or version changes.
+    pub async fn raw_diff(&self, from: &str, to: &str) -> Result<Vec<u8>, Error> {
+        self.diff("--raw -z --no-renames", from, to).bytes().await
+    }
+
     pub async fn added_paths(&self, from: &str, to: &str) -> Result<Vec<PathBuf>, Error> {
         let names = self.diff("--name-only -z --no-renames --diff-filter=A", from, to).bytes().await?;
         Ok(records(&names).map(path_from).collect())

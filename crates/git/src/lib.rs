@@ -4,6 +4,7 @@
 
 mod base;
 mod diff;
+mod history;
 mod include;
 mod repo;
 mod rescue;

@@ -1,4 +1,7 @@
+use std::sync::Arc;
+
 use chrono::Utc;
+use ptln_receipts::{Fact, MachineKey, Writer};
 use ptln_store::Transaction;
 use ptln_vocabulary::{Event, Run, Tally, Task};
 
@@ -9,6 +12,7 @@ pub struct Context {
     pub(crate) transaction: Transaction,
     pub(crate) actor: String,
     pub(crate) operation: &'static str,
+    pub(crate) key: Arc<MachineKey>,
 }
 
 impl Context {
@@ -18,6 +22,22 @@ impl Context {
 
     pub(crate) async fn task(&self, run: &str, index: u32) -> Result<Task, Error> {
         self.transaction.task(run, index).await?.ok_or(Error::NoSuchTask(index))
+    }
+
+    /// Adds `facts` to the run's receipts. The old seal, which is the last line, gives way to a new one.
+    pub(crate) async fn attest(&self, run: &str, task: Option<u32>, facts: &[Fact]) -> Result<(), Error> {
+        if facts.is_empty() {
+            return Ok(());
+        }
+        let last = self.transaction.last_receipt(run).await?;
+        let (entries, seal) =
+            last.map_or((0, None), |(place, line)| (place, serde_json::from_str(&line).ok()));
+        let mut writer = Writer::resume(&self.key, run, entries, seal);
+        let line = |fact| serde_json::to_string(&writer.append(Utc::now(), task, &self.actor, fact));
+        let mut lines: Vec<_> = facts.iter().map(line).collect();
+        lines.push(serde_json::to_string(&writer.seal()));
+        let lines = lines.into_iter().collect::<Result<_, _>>().map_err(ptln_store::Error::from)?;
+        Ok(self.transaction.put_receipts(run, entries, lines).await?)
     }
 
     pub(crate) async fn save_run(

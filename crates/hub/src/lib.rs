@@ -9,12 +9,16 @@ mod runs;
 mod tasks;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use context::Context;
+use ptln_receipts::MachineKey;
 use ptln_store::Store;
 pub use ptln_store::{RunFilter, TaskFilter};
-pub use queries::{GetRun, GetTask, LastCursor, ListEvents, ListRuns, ListTasks};
+pub use queries::{
+    ExportReceipts, GetRun, GetTask, LastCursor, ListEvents, ListRuns, ListTasks, SearchReceipts,
+};
 pub use runs::{BeginRun, CreateRun, EndRun, Halt, NoteRun, RequestRun, ResumeRun, ReviseWorklist};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -83,11 +87,12 @@ pub trait Operation: Serialize + DeserializeOwned {
 pub struct Hub {
     store: Store,
     actor: Actor,
+    key: Arc<MachineKey>,
 }
 
 impl Hub {
-    pub async fn open(database: &Path, actor: Actor) -> Result<Self, Error> {
-        Ok(Self { store: Store::open(database).await?, actor })
+    pub async fn open(database: &Path, actor: Actor, key: MachineKey) -> Result<Self, Error> {
+        Ok(Self { store: Store::open(database).await?, actor, key: Arc::new(key) })
     }
 
     pub fn actor(&self) -> &Actor {
@@ -97,7 +102,7 @@ impl Hub {
     /// The same hub for a run's owner, which only a person can start.
     pub fn as_owner(&self) -> Result<Self, Error> {
         self.actor.require_person()?;
-        Ok(Self { store: self.store.clone(), actor: Actor::Owner })
+        Ok(Self { actor: Actor::Owner, ..self.clone() })
     }
 
     pub async fn call<O: Operation>(&self, operation: O) -> Result<O::Reply, Error> {
@@ -116,7 +121,12 @@ impl Hub {
             Rule::Person if self.actor.require_person().is_err() => return Err(Error::PeopleOnly),
             Rule::Owner | Rule::Person => self.store.write().await?,
         };
-        let cx = Context { transaction, actor: self.actor.name().to_owned(), operation: O::NAME };
+        let cx = Context {
+            transaction,
+            actor: self.actor.name().to_owned(),
+            operation: O::NAME,
+            key: self.key.clone(),
+        };
         if O::RULE == Rule::Anyone {
             return operation.apply(&cx).await;
         }

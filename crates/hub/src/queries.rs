@@ -1,5 +1,6 @@
 //! Operations that change nothing.
 
+use ptln_receipts::Entry;
 use ptln_store::{RunFilter, TaskFilter};
 use ptln_vocabulary::{Event, Run, Task};
 use serde::{Deserialize, Serialize};
@@ -98,5 +99,38 @@ impl Operation for LastCursor {
 
     async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
         Ok(cx.transaction.last_cursor().await?)
+    }
+}
+
+/// A run's receipts, as stored lines of JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ExportReceipts {
+    pub run: String,
+}
+
+impl Operation for ExportReceipts {
+    const NAME: &str = "receipt.export";
+    const RULE: Rule = Rule::Anyone;
+    type Reply = Vec<String>;
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        Ok(cx.transaction.receipts(&self.run).await?)
+    }
+}
+
+/// The entries of any run that mention `text`. They are leads, and have not been verified.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SearchReceipts {
+    pub text: String,
+}
+
+impl Operation for SearchReceipts {
+    const NAME: &str = "receipt.search";
+    const RULE: Rule = Rule::Anyone;
+    type Reply = Vec<Entry>;
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let lines = cx.transaction.search_receipts(&self.text).await?;
+        Ok(lines.iter().filter_map(|line| serde_json::from_str(line).ok()).collect())
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use chrono::Utc;
+use ptln_receipts::{Fact, digest};
 use ptln_store::TaskFilter;
 use ptln_vocabulary::text::count;
 use ptln_vocabulary::{
@@ -46,8 +47,16 @@ impl Operation for CreateRun {
             updated: Utc::now(),
         };
         cx.transaction.put_tasks(&run.id, &tasks).await?;
+        let (base_branch, options_sha256) = (run.spec.base_branch.clone(), digest_of(&run.options)?);
+        cx.attest(&run.id, None, &[Fact::RunFiled { base_branch, tasks: tasks.len(), options_sha256 }])
+            .await?;
         cx.save_run(run, None, None).await
     }
+}
+
+/// Options can hold a command line with a key in it, so receipts have only their hash.
+fn digest_of(options: &RunOptions) -> Result<String, Error> {
+    Ok(digest(serde_json::to_vec(options).map_err(ptln_store::Error::from)?))
 }
 
 fn numbered(first: u32, texts: Vec<String>) -> Vec<Task> {
@@ -134,6 +143,7 @@ impl Operation for ResumeRun {
         let run = cx.run(&self.run).await?;
         let status = if run.owned { RunStatus::Running } else { RunStatus::Queued };
         let run = Run { status, options: self.options, pause: None, request: None, ..run };
+        cx.attest(&run.id, None, &[Fact::RunResumed { options_sha256: digest_of(&run.options)? }]).await?;
         cx.save_run(run, None, Some("resumed".to_owned())).await
     }
 }
@@ -157,6 +167,8 @@ impl Operation for RequestRun {
         if self.request == RunRequest::Pause && run.owned {
             run.status = RunStatus::Paused;
         }
+        cx.attest(&run.id, None, &[Fact::Requested { request: self.request.to_string(), note_sha256: None }])
+            .await?;
         cx.save_run(run, None, Some(format!("{} requested", self.request))).await
     }
 }
@@ -240,6 +252,7 @@ impl Operation for EndRun {
             None if tally.done == 0 => (RunStatus::Declined, None),
             None => (RunStatus::Done, None),
         };
+        cx.attest(&run.id, None, &[Fact::RunEnded { status }]).await?;
         cx.save_run(Run { status, pause, owned: false, request: None, ..run }, None, None).await
     }
 }

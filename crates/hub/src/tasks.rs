@@ -1,6 +1,7 @@
 //! Operations on one task. Each replies with the run's tally as it then stands.
 
 use chrono::Utc;
+use ptln_receipts::{Fact, digest};
 use ptln_vocabulary::{Acceptance, Tally, Task, TaskRequest, TaskStatus};
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,8 @@ pub struct RecordTask {
     /// Whether this answers the task's request. Otherwise one made meanwhile is kept.
     pub served: bool,
     pub message: Option<String>,
+    /// The steps that led here, for the receipts.
+    pub facts: Vec<Fact>,
 }
 
 impl Operation for RecordTask {
@@ -34,6 +37,7 @@ impl Operation for RecordTask {
         if task.status == TaskStatus::Done && !passed && task.accepted.is_none() {
             return Err(conflict(&task, "cannot be done without a gate report that lets its commit through"));
         }
+        cx.attest(&self.run, Some(task.index), &self.facts).await?;
         cx.save_task(&self.run, &stored, task, self.message).await
     }
 }
@@ -53,13 +57,17 @@ impl Operation for RequestTask {
 
     async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
         let stored = cx.task(&self.run, self.index).await?;
-        let message = match &self.request {
-            TaskRequest::Retry { note: Some(note) } => Some(format!("retry requested: {note}")),
-            TaskRequest::Retry { note: None } => Some("retry requested".to_owned()),
-            TaskRequest::Regate => Some("regate requested".to_owned()),
-            TaskRequest::Discard => Some("discard requested".to_owned()),
-            TaskRequest::Tidy | TaskRequest::RestoreWorktree | TaskRequest::RemoveWorktree => None,
+        let (decision, note) = match &self.request {
+            TaskRequest::Retry { note } => (Some("retry"), note.as_ref()),
+            TaskRequest::Regate => (Some("regate"), None),
+            TaskRequest::Discard => (Some("discard"), None),
+            TaskRequest::Tidy | TaskRequest::RestoreWorktree | TaskRequest::RemoveWorktree => (None, None),
         };
+        let message = decision
+            .map(|word| format!("{word} requested{}", note.map(|it| format!(": {it}")).unwrap_or_default()));
+        let fact =
+            decision.map(|word| Fact::Requested { request: word.to_owned(), note_sha256: note.map(digest) });
+        cx.attest(&self.run, Some(self.index), fact.as_slice()).await?;
         // Asking again is how a request that was interrupted gets an owner.
         if stored.request.as_ref() != Some(&self.request) && self.request != TaskRequest::Discard {
             require_at_rest(&stored)?;
@@ -95,6 +103,12 @@ impl Operation for AcceptTask {
         } else {
             "accepted".to_owned()
         };
+        cx.attest(
+            &self.run,
+            Some(self.index),
+            &[Fact::Accepted { commit: self.commit.clone(), overrides_gate }],
+        )
+        .await?;
         let accepted =
             Some(Acceptance { by: cx.actor.clone(), at: Utc::now(), commit: self.commit, overrides_gate });
         let task = Task {

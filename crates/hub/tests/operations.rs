@@ -7,8 +7,12 @@ use ptln_vocabulary::{
     GateCode, GateReport, Lane, LaneKind, RunKind, RunSpec, Stage, Task, TaskRequest, TaskStatus,
 };
 
+fn key() -> ptln_receipts::MachineKey {
+    ptln_receipts::MachineKey::from_seed(&[1; 32])
+}
+
 async fn hub_with_run(dir: &tempfile::TempDir) -> Hub {
-    let hub = Hub::open(&dir.path().join("hub.sqlite"), Actor::Person("ada".into())).await.unwrap();
+    let hub = Hub::open(&dir.path().join("hub.sqlite"), Actor::Person("ada".into()), key()).await.unwrap();
     let spec = RunSpec {
         kind: RunKind::Work,
         repo: "/repo".into(),
@@ -34,7 +38,7 @@ fn record(status: TaskStatus, judged: &str, code: GateCode) -> RecordTask {
     let gate = Some(GateReport { lanes, ..GateReport::new(judged, chrono::Utc::now()) });
     let task =
         Task { index: 1, status, stage: Stage::Ended, commit: Some("a".into()), gate, ..Task::default() };
-    RecordTask { run: "r".into(), task, served: false, message: None }
+    RecordTask { run: "r".into(), task, served: false, message: None, facts: Vec::new() }
 }
 
 #[tokio::test]
@@ -53,8 +57,10 @@ async fn only_a_passing_report_on_that_commit_makes_a_task_done() {
 async fn only_a_person_accepts_and_a_retry_of_it_is_harmless() {
     let dir = tempfile::tempdir().unwrap();
     let person = hub_with_run(&dir).await;
-    let (owner, agent) =
-        (person.as_owner().unwrap(), Hub::open(&dir.path().join("hub.sqlite"), Actor::Agent).await.unwrap());
+    let (owner, agent) = (
+        person.as_owner().unwrap(),
+        Hub::open(&dir.path().join("hub.sqlite"), Actor::Agent, key()).await.unwrap(),
+    );
     owner.call(record(TaskStatus::Blocked, "a", GateCode::CheckFailed)).await.unwrap();
     let accept = |commit: &str| AcceptTask { run: "r".into(), index: 1, commit: commit.into() };
 

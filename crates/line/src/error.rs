@@ -56,6 +56,9 @@ impl Error {
                 "Write one task a line; blank lines and lines that start with # are skipped"
             }
             Self::Config(ptln_config::Error::Damaged { .. }) => "Mend that file; it has not been changed",
+            Self::Config(ptln_config::Error::DamagedKey(_)) => {
+                "Restore it, or move it aside: older receipts then need its public key pinned"
+            }
             Self::Config(ptln_config::Error::Rejected { .. }) => "`ptln settings set --help` lists the keys",
             Self::Hub(ptln_hub::Error::NoSuchRun(_)) => "`ptln runs ls --all` lists the runs",
             Self::Hub(ptln_hub::Error::PeopleOnly) => "Run it from your own terminal",

@@ -14,6 +14,7 @@ pub mod logs;
 mod naming;
 mod owner;
 mod prompt;
+mod receipts;
 mod start;
 pub mod worklist;
 mod workspace;
@@ -26,7 +27,9 @@ use ptln_config::{Home, Settings};
 pub use ptln_hub::RunFilter;
 use ptln_hub::{Actor, Hub};
 use ptln_process::CancellationToken;
+use ptln_receipts::MachineKey;
 use ptln_vocabulary::{Run, Tally, Task, Usage};
+pub use receipts::Origin;
 pub use start::{Order, Pending};
 pub use worktrees::WorktreeView;
 
@@ -44,7 +47,7 @@ impl Line {
             let message = format!("{} is empty, though there have been runs", database.display());
             return Err(Error::refused(message, "Restore it, or delete it to start afresh"));
         }
-        Ok(Self { hub: Hub::open(&database, actor(&home)).await?, home })
+        Ok(Self { hub: Hub::open(&database, actor(&home), machine_key(&home)?).await?, home })
     }
 
     pub fn home(&self) -> &Home {
@@ -54,6 +57,10 @@ impl Line {
     fn settings(&self) -> Result<Settings, Error> {
         Ok(self.home.settings().load()?)
     }
+}
+
+fn machine_key(home: &Home) -> Result<MachineKey, Error> {
+    Ok(MachineKey::from_seed(&home.machine_seed()?))
 }
 
 /// Who this process acts as. Whatever a run started is an agent, however it got to run `ptln`.

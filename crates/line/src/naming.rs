@@ -6,6 +6,9 @@ use ptln_config::Home;
 use ptln_vocabulary::{Run, RunKind, RunOptions, Task, text};
 use rustix::fs::Access;
 
+/// The commit trailer that names the task.
+pub(crate) const TRAILER: &str = "Ptln-Task";
+
 const FILLER: [&str; 12] = ["a", "an", "the", "to", "of", "in", "on", "for", "and", "with", "that", "please"];
 
 const CONVENTIONAL_TYPES: [&str; 11] =
@@ -50,7 +53,7 @@ pub(crate) fn commit_message(run: &Run, task: &Task, prefix: Option<String>) -> 
     };
     let whole = text::printable(words[..words.floor_char_boundary(4000)].trim());
     let body = if subject.contains(&whole) { String::new() } else { textwrap::fill(&whole, 72) + "\n\n" };
-    format!("{prefix}: {subject}\n\n{body}Ptln-Task: {}/{}\n", run.short_id(), task.index)
+    format!("{prefix}: {subject}\n\n{body}{TRAILER}: {}/{}\n", run.short_id(), task.index)
 }
 
 /// Where a repository's worktrees go.

@@ -55,7 +55,7 @@ impl Ui {
 }
 
 /// JSON leaves these as they are, and some terminals obey them.
-fn escape_controls(json: &str) -> String {
+pub(crate) fn escape_controls(json: &str) -> String {
     let pieces = json.split_inclusive(|c| ('\u{7f}'..='\u{9f}').contains(&c));
     pieces.fold(String::with_capacity(json.len()), |mut escaped, piece| {
         escaped.push_str(piece);

@@ -3,6 +3,7 @@
 //! A row has columns for what is looked up, and the record itself as JSON.
 
 mod migrations;
+mod receipts;
 mod tables;
 mod transaction;
 

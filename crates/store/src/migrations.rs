@@ -7,7 +7,7 @@ pub(crate) struct Migrator;
 
 impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
-        vec![Box::new(Runs)]
+        vec![Box::new(Runs), Box::new(Receipts)]
     }
 }
 
@@ -62,5 +62,22 @@ impl MigrationTrait for Runs {
                 .await?;
         }
         Ok(())
+    }
+}
+
+struct Receipts;
+
+impl MigrationName for Receipts {
+    fn name(&self) -> &str {
+        "0002_receipts"
+    }
+}
+
+#[async_trait::async_trait]
+impl MigrationTrait for Receipts {
+    async fn up(&self, schema: &SchemaManager) -> Result<(), DbErr> {
+        let mut receipts = Table::create();
+        receipts.table("receipts").col(string("run_id")).col(big_integer("seq")).col(text("line"));
+        schema.create_table(receipts.primary_key(Index::create().col("run_id").col("seq")).take()).await
     }
 }

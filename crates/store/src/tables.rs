@@ -51,3 +51,11 @@ table!(operations = "operations" {
     pub id: String,
     pub reply: String,
 });
+
+table!(receipts = "receipts" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub run_id: String,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub seq: i64,
+    pub line: String,
+});

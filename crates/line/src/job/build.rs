@@ -7,6 +7,7 @@ use std::time::Duration;
 use chrono::Utc;
 use ptln_engines::{Agent, Fault};
 use ptln_git::{Status, Worktree};
+use ptln_receipts::{Fact, digest};
 use ptln_vocabulary::{Disposition, GateCode, GateReport, Lane, Stage, TaskStatus, text};
 
 use super::turn::Sitting;
@@ -164,7 +165,11 @@ impl Job<'_> {
             ))
             .into());
         }
-        let change = repo.change(&base, &commit).await?;
+        let (change, commits, diff) = tokio::try_join!(
+            repo.change(&base, &commit),
+            repo.commits_since(&base, &commit),
+            repo.raw_diff(&base, &commit)
+        )?;
         self.refuse_included_files(&commit, &footing.included).await?;
         let mut report = GateReport::new(&commit, Utc::now());
         (self.task.commit, self.task.change, self.task.feedback) = (Some(commit), Some(change), None);
@@ -175,6 +180,12 @@ impl Job<'_> {
                 .conclude(TaskStatus::Failed, Some(GateCode::ReviewerNoDiff), Some(detail))
                 .await?);
         }
+        self.facts.push(Fact::Committed {
+            base,
+            commit: report.commit.clone(),
+            commits,
+            diff_sha256: digest(diff),
+        });
         report.notes.extend(footing.rules.note.clone());
         let verb = if self.owner.run.spec.no_commit { "took snapshot" } else { "committed" };
         let message = format!("{verb} {}", ptln_git::short(&report.commit));

@@ -3,6 +3,7 @@
 use ptln_engines::{Agent, Fault};
 use ptln_gate::{Answer, Part, Rules};
 use ptln_git::Worktree;
+use ptln_receipts::Fact;
 use ptln_vocabulary::{GateCode, GateReport, Lane, LaneKind, Stage, TaskStatus};
 
 use super::turn::Sitting;
@@ -133,6 +134,7 @@ impl Job<'_> {
     async fn decide(&mut self, report: GateReport) -> Result<(), Error> {
         let (code, failure, feedback) =
             (report.code(), report.failure().map(explain), prompt::feedback(&report));
+        self.facts.extend(facts(&report));
         self.task.gate = Some(report);
         match failure {
             None => self.conclude(TaskStatus::Done, Some(code), None).await,
@@ -161,4 +163,24 @@ pub(super) fn explain(lane: &Lane) -> String {
         (LaneKind::Reviewer, _) => format!("the review gave no verdict: {}", lane.detail),
         (LaneKind::Readonly | LaneKind::Checkout, _) => lane.detail.clone(),
     }
+}
+
+/// A finished report, for the receipts.
+pub(super) fn facts(report: &GateReport) -> Vec<Fact> {
+    let commit = || report.commit.clone();
+    let lane = |Lane { name, kind, command, agent, code, .. }| Fact::Lane {
+        commit: commit(),
+        name,
+        lane: kind,
+        command,
+        agent,
+        code,
+    };
+    let judged = Fact::Judged {
+        commit: commit(),
+        verdict: report.verdict(),
+        code: report.code(),
+        findings: report.findings.len(),
+    };
+    report.lanes.iter().cloned().map(lane).chain([judged]).collect()
 }

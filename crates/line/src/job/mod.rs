@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use ptln_hub::{GetTask, Halt, RecordTask};
+use ptln_receipts::Fact;
 use ptln_vocabulary::{GateCode, Lane, LaneKind, Stage, Task, TaskStatus};
 
 use crate::owner::{Interruption, Owner};
@@ -25,6 +26,8 @@ struct Job<'a> {
     task: Task,
     /// When the task's time was last added to its record.
     clock: Instant,
+    /// Steps for the receipts, which are written with the next record so that a crash cannot part the two.
+    facts: Vec<Fact>,
 }
 
 /// What a job did with its task.
@@ -37,7 +40,7 @@ pub(crate) struct Visit {
 /// Takes a task as far as it can go. An error means that its state could not be recorded.
 pub(crate) async fn run(owner: &Owner<'_>, index: u32) -> Result<Visit, Error> {
     let task = owner.hub.call(GetTask { run: owner.run.id.clone(), index }).await?;
-    let mut job = Job { owner, task, clock: Instant::now() };
+    let mut job = Job::new(owner, task);
     job.serve_request().await?;
     let advanced = !job.task.has_ended() && job.task.refusal.is_none();
     if advanced {
@@ -49,7 +52,7 @@ pub(crate) async fn run(owner: &Owner<'_>, index: u32) -> Result<Visit, Error> {
 
 /// Clears up after an owner that died while it had `task`, as that owner would have on being stopped.
 pub(crate) async fn recover(owner: &Owner<'_>, task: Task) -> Result<(), Error> {
-    let mut job = Job { owner, task: Task { status: TaskStatus::Queued, ..task }, clock: Instant::now() };
+    let mut job = Job::new(owner, Task { status: TaskStatus::Queued, ..task });
     // Whatever is in the way now is met again, and reported, when the task goes on.
     job.recover_worktrees().await.ok();
     job.save(Some("was interrupted".to_owned())).await?;
@@ -57,7 +60,11 @@ pub(crate) async fn recover(owner: &Owner<'_>, task: Task) -> Result<(), Error> 
     Ok(())
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(owner: &'a Owner<'a>, task: Task) -> Self {
+        Self { owner, task, clock: Instant::now(), facts: Vec::new() }
+    }
+
     async fn advance(&mut self) -> Result<(), Error> {
         let mut step = self.take_up().await;
         loop {
@@ -136,6 +143,7 @@ impl Job<'_> {
                     self.task.gate.as_mut().filter(|_| matches!(stage, Stage::Check | Stage::Review))
                 {
                     gate.lanes.push(Lane::new(LaneKind::Checkout, "checkout", code, error.to_string()));
+                    self.facts.extend(gate::facts(gate));
                 }
                 self.conclude(TaskStatus::Blocked, Some(code), Some(error.to_string())).await
             }
@@ -148,6 +156,7 @@ impl Job<'_> {
         code: Option<GateCode>,
         detail: Option<String>,
     ) -> Result<(), Error> {
+        self.facts.push(Fact::Concluded { commit: self.task.commit.clone(), status, code });
         self.task = Task {
             status,
             code,
@@ -171,7 +180,9 @@ impl Job<'_> {
     async fn record(&mut self, message: Option<String>, served: bool) -> Result<(), Error> {
         self.task.millis += std::mem::replace(&mut self.clock, Instant::now()).elapsed().as_millis() as u64;
         let (run, task) = (self.owner.run.id.clone(), self.task.clone());
-        let tally = self.owner.hub.call(RecordTask { run, task, served, message: message.clone() }).await?;
+        let facts = std::mem::take(&mut self.facts);
+        let tally =
+            self.owner.hub.call(RecordTask { run, task, served, message: message.clone(), facts }).await?;
         self.owner.report(Progress::Tally(tally));
         if let Some(message) = message {
             self.owner.report(Progress::Step(&self.task, &message));

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use ptln_git::{Head, Worktree, short};
-use ptln_vocabulary::{GateCode, Stage, TaskStatus};
+use ptln_receipts::{Fact, digest};
+use ptln_vocabulary::{GateCode, Stage, TaskStatus, text};
 
 use super::{Job, Step, recorded};
 use crate::footing::Footing;
@@ -25,6 +26,13 @@ impl<'a> Job<'a> {
                 Some(spec.name.clone().unwrap_or_else(|| naming::branch(&owner.run, &self.task)));
             self.task.base = Some(existing.unwrap_or_else(|| footing.commit.clone()));
             self.task.rules_commit = Some(footing.commit.clone());
+            self.facts.push(Fact::Forked {
+                title: text::headline(&self.task.text, 200),
+                task_sha256: digest(&self.task.text),
+                branch: recorded(&self.task.branch)?,
+                base: recorded(&self.task.base)?,
+                rules_commit: footing.commit.clone(),
+            });
         }
         self.worktree().await?;
         self.task.stage = Stage::Build;
@@ -148,6 +156,9 @@ impl<'a> Job<'a> {
                         (self.task.status, self.task.accepted) = (TaskStatus::Blocked, None);
                         self.task.code = Some(GateCode::GateUnjudgeable);
                         self.task.detail = Some(error.to_string());
+                        let (commit, status, code) =
+                            (self.task.commit.clone(), self.task.status, self.task.code);
+                        self.facts.push(Fact::Concluded { commit, status, code });
                     }
                 }
             }

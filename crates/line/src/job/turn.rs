@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use ptln_engines::{Agent, Event, Fault, Turn};
 use ptln_process::CappedLog;
+use ptln_receipts::{Fact, digest};
 use ptln_vocabulary::{AgentRecord, PauseReason, Posture, text};
 use tokio::sync::mpsc;
 
@@ -46,6 +47,12 @@ impl Job<'_> {
         if building {
             self.task.builder = Some(by.clone());
         }
+        let part = if building { "builder" } else { "reviewer" };
+        self.facts.push(Fact::TurnBegan {
+            role: part.to_owned(),
+            agent: by.clone(),
+            prompt_sha256: digest(prompt),
+        });
         self.save(Some(format!("{doing} with {by}"))).await?;
 
         let (mut log, log_path) = logs::start(&self.log_dir(), if building { "build" } else { "review" })?;
@@ -90,6 +97,13 @@ impl Job<'_> {
         }
 
         let spent = self.task.usage.since(&usage_before);
+        self.facts.push(Fact::TurnEnded {
+            role: part.to_owned(),
+            agent: by.clone(),
+            reply_sha256: outcome.as_ref().ok().map(digest),
+            tokens: spent.tokens(),
+            micro_usd: spent.cost_usd.map(|cost| (cost * 1e6).round() as u64),
+        });
         let priced = spent.cost_usd.is_some_and(|cost| cost > 0.0);
         let answered = engine.filter(|_| outcome.is_ok());
         if options.max_tokens().is_some() && answered.is_some() && spent.tokens() == 0 {

@@ -2,10 +2,13 @@ mod crank;
 mod demo;
 mod doctor;
 mod launch;
+mod log;
 mod models;
+mod report;
 mod runs;
 mod settings;
 mod version;
+mod why;
 mod work;
 mod wt;
 
@@ -17,6 +20,9 @@ pub(crate) enum Command {
     Work(work::Args),
     Crank(crank::Args),
     Runs(runs::Args),
+    Report(report::Args),
+    Why(why::Args),
+    Log(log::Args),
     Wt(wt::Args),
     Doctor(doctor::Args),
     Models(models::Args),
@@ -32,6 +38,9 @@ impl Command {
             Self::Work(args) => work::run(cx, args).await,
             Self::Crank(args) => crank::run(cx, args).await,
             Self::Runs(args) => runs::run(cx, args).await,
+            Self::Report(args) => report::run(cx, args).await,
+            Self::Why(args) => why::run(cx, args).await,
+            Self::Log(args) => log::run(cx, args).await,
             Self::Wt(args) => wt::run(cx, args).await,
             Self::Doctor(args) => doctor::run(cx, args).await,
             Self::Models(args) => models::run(cx, args).await,

@@ -99,6 +99,7 @@ fn kills_at_arbitrary_instants_lose_and_repeat_nothing() {
         }
         assert_eq!(env.sh("ls .. | grep -c 'repo--' || true"), "0");
         assert_eq!((env.worktree_count(), env.read("rebuilt").as_str()), (0, ""));
+        env.ptln(["log", "verify"]).expect_exit(0);
         env.git(["fsck", "--no-dangling"]);
     }
 }

@@ -7,6 +7,7 @@ mod crashes;
 mod doctor;
 mod gate;
 mod providers;
+mod receipts;
 mod repos;
 mod rescue;
 mod runs;
