@@ -1,6 +1,6 @@
 //! The usual test command of a project that has no verify file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ptln_git::Repo;
 use serde_json::Value;
@@ -32,9 +32,9 @@ const PYTHON_CONFIGS: [&str; 3] = ["pyproject.toml", "setup.cfg", "tox.ini"];
 
 /// `prepared` says that a set-up script installs the dependencies, which a clean checkout lacks.
 pub(crate) async fn checks(repo: &Repo, commit: &str, prepared: bool) -> Result<Vec<Check>, ptln_git::Error> {
-    let names = repo.list(commit, &["tests/", "test/"]).await?;
+    let names = repo.list(commit, &["tests/", "test/"]).await?.into_iter().collect();
     let mut wanted = [["package.json", "Makefile"].as_slice(), &PYTHON_CONFIGS].concat();
-    wanted.extend(first_python_test(&names));
+    wanted.extend(python_tests(&names).next());
     let files = repo.read_files(commit, &wanted).await?;
     let files =
         files.into_iter().map(|(name, bytes)| (name, String::from_utf8_lossy(&bytes).into_owned())).collect();
@@ -42,7 +42,7 @@ pub(crate) async fn checks(repo: &Repo, commit: &str, prepared: bool) -> Result<
 }
 
 struct Project {
-    names: Vec<String>,
+    names: BTreeSet<String>,
     files: BTreeMap<String, String>,
 }
 
@@ -74,19 +74,34 @@ impl Project {
     fn python(&self) -> Option<String> {
         let configured = ["pytest.ini", "conftest.py", "tests/conftest.py"].iter().any(|file| self.has(file))
             || PYTHON_CONFIGS.iter().any(|file| self.text(file).contains("pytest"));
-        let module = match first_python_test(&self.names) {
-            Some(test) if !configured && self.text(test).contains("TestCase") => {
-                format!("unittest discover -s {}", test.split_once('/').map_or(".", |(folder, _)| folder))
-            }
-            None if !configured => return None,
-            _ => "pytest".to_owned(),
-        };
         let python = if self.has("uv.lock") { "uv run python" } else { "python3" };
-        Some(format!("{python} -m {module}"))
+        match python_tests(&self.names).next() {
+            Some(test) if !configured && self.text(test).contains("TestCase") => {
+                let starts: BTreeSet<_> =
+                    python_tests(&self.names).filter_map(|test| self.unittest_start(test)).collect();
+                let commands: Vec<_> =
+                    starts.iter().map(|start| format!("{python} -m unittest discover {start}")).collect();
+                Some(commands.join(" && "))
+            }
+            None if !configured => None,
+            _ => Some(format!("{python} -m pytest")),
+        }
+    }
+
+    /// The flags with which unittest finds `test`. It looks into packages, but not into plain folders.
+    fn unittest_start(&self, test: &str) -> Option<String> {
+        let parent = |path: &str| path.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned();
+        let packages =
+            std::iter::successors(Some(parent(test)), |folder| (folder != ".").then(|| parent(folder)));
+        let quoted = |folder: &str| shlex::try_quote(folder).ok().map(String::from);
+        Some(match packages.take_while(|folder| self.has(&format!("{folder}/__init__.py"))).last() {
+            Some(package) => format!("-s {} -t {}", quoted(&package)?, quoted(&parent(&package))?),
+            None => format!("-s {}", quoted(&parent(test))?),
+        })
     }
 
     fn has(&self, name: &str) -> bool {
-        self.names.iter().any(|present| present == name)
+        self.names.contains(name)
     }
 
     fn text(&self, name: &str) -> &str {
@@ -94,13 +109,13 @@ impl Project {
     }
 }
 
-fn first_python_test(names: &[String]) -> Option<&str> {
+fn python_tests(names: &BTreeSet<String>) -> impl Iterator<Item = &str> {
     let is_test = |path: &&str| path.rsplit('/').next().is_some_and(|name| name.starts_with("test_"));
     names
         .iter()
         .map(String::as_str)
         .filter(|path| path.ends_with(".py") && !path.contains('\n'))
-        .find(is_test)
+        .filter(is_test)
 }
 
 #[cfg(test)]
@@ -127,6 +142,10 @@ mod tests {
         check(&[("pyproject.toml", "[tool.pytest]"), ("uv.lock", "")], &["uv run python -m pytest"]);
         check(&[("tests/test_a.py", "class A(TestCase)")], &["python3 -m unittest discover -s tests"]);
         check(&[("test_a.py", "def test_a"), ("Makefile", "all:\ntest: all")], &["make test"]);
+        check(
+            &[("tests/__init__.py", ""), ("tests/test_a.py", "TestCase"), ("tests/x y/test_b.py", "")],
+            &["python3 -m unittest discover -s 'tests/x y' && python3 -m unittest discover -s tests -t ."],
+        );
         check(&[("README.md", "")], &[]);
     }
 }

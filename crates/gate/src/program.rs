@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ptln_process::Launcher;
 
-const INTERPRETERS: [&str; 9] = ["sh", "bash", "zsh", "python", "python3", "node", "ruby", "perl", "bun"];
+const INTERPRETERS: [&str; 8] = ["sh", "bash", "zsh", "python", "python3", "node", "ruby", "perl"];
 
 /// The command's first word, if that is a plain name or path.
 fn program(command: &str) -> Option<&str> {
@@ -23,11 +23,15 @@ pub fn script_of(command: &str) -> Option<&str> {
         .map(|path| path.trim_start_matches("./"))
 }
 
-/// The command's program, if it goes by name and the shell knows no such thing.
+/// The command's program, if it goes by name and the shell knows no such thing; or pytest, if Python lacks it.
 pub async fn missing_program<'c>(launcher: &Launcher, command: &'c str) -> Option<&'c str> {
     let name = program(command).filter(|name| name.starts_with('/') || !name.contains('/'))?;
-    let lookup = launcher.brief_command("sh").args(["-c", r#"command -v "$0""#, name]);
-    lookup.output(Duration::from_secs(10)).await.is_ok_and(|output| output.code != 0).then_some(name)
+    let (name, lookup) = match command.starts_with("python3 -m pytest") {
+        true => ("pytest", "python3 -c 'import pytest'"),
+        false => (name, r#"command -v "$0""#),
+    };
+    let lookup = launcher.brief_command("sh").args(["-c", lookup, name]).dir(std::path::Path::new("/"));
+    lookup.output(Duration::from_secs(30)).await.is_ok_and(|output| output.code != 0).then_some(name)
 }
 
 #[cfg(test)]

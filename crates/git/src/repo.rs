@@ -161,11 +161,16 @@ impl Repo {
         Ok(files)
     }
 
-    /// The names at the top of `commit`, and those directly in `folders` (written with a final `/`).
+    /// The names at the top of `commit`, and every file under `folders`.
     pub async fn list(&self, commit: &str, folders: &[&str]) -> Result<Vec<String>, Error> {
-        let names =
-            self.git.quick("ls-tree -z --name-only").args([commit, "."]).args(folders).bytes().await?;
-        Ok(records(&names).map(|name| String::from_utf8_lossy(name).into_owned()).collect())
+        let (top, deep) = tokio::try_join!(
+            self.git.quick("ls-tree -z --name-only").arg(commit).bytes(),
+            self.git.quick("ls-tree -z --name-only -r").arg(commit).args(folders).bytes(),
+        )?;
+        Ok(records(&top)
+            .chain(records(&deep))
+            .map(|name| String::from_utf8_lossy(name).into_owned())
+            .collect())
     }
 
     /// Fails, in git's words, if git does not know who commits.

@@ -51,6 +51,8 @@ pub(crate) struct Examination {
     crew: Option<Crew>,
     /// The repository and its base commit, once they are known.
     base: Option<(Repo, String)>,
+    /// Whether worktrees get files that are not in the commit.
+    furnished: bool,
 }
 
 impl Line {
@@ -126,6 +128,7 @@ impl Examination {
             ),
         }
 
+        self.furnished = footing.rules.setup.is_some() || !footing.included.is_empty();
         for check in footing.rules.checks.iter().filter(|_| footing.rules.setup.is_none()) {
             let missing = ptln_gate::missing_program(&Launcher::direct(), &check.command).await;
             let detail =
@@ -192,6 +195,7 @@ impl Examination {
                 "Check its name and PATH",
             );
             if let Some((script, (repo, commit))) = ptln_gate::script_of(command).zip(base.as_ref())
+                && !self.furnished
                 && matches!(repo.object_at(commit, script).await, Ok(None))
             {
                 let detail = format!("{script} is not in the base commit, so worktrees will not have it");

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use ptln_config::Home;
 use ptln_vocabulary::{Run, RunKind, RunOptions, Task, text};
 use rustix::fs::Access;
+use textwrap::{Options, WordSplitter};
 
 /// The commit trailer that names the task.
 pub(crate) const TRAILER: &str = "Ptln-Task";
@@ -52,7 +53,9 @@ pub(crate) fn commit_message(run: &Run, task: &Task, prefix: Option<String>) -> 
         None => subject,
     };
     let whole = text::printable(words[..words.floor_char_boundary(4000)].trim());
-    let body = if subject.contains(&whole) { String::new() } else { textwrap::fill(&whole, 72) + "\n\n" };
+    let wrapping = Options::new(72).break_words(false).word_splitter(WordSplitter::NoHyphenation);
+    let body =
+        if subject.contains(&whole) { String::new() } else { textwrap::fill(&whole, wrapping) + "\n\n" };
     format!("{prefix}: {subject}\n\n{body}{TRAILER}: {}/{}\n", run.short_id(), task.index)
 }
 

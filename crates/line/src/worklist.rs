@@ -75,28 +75,43 @@ fn lines(text: &str) -> Vec<String> {
 /// A block at the top level of a Markdown document.
 enum Block {
     Heading(HeadingLevel),
-    Item { ticked: bool },
+    /// Whether it has a checkbox, and if so whether that is ticked.
+    Item(Option<bool>),
     Prose,
 }
 
-/// Where sections have prose, their lists are details of it and each section is a task. Otherwise the
-/// list items are the tasks; with no list, the sections, the paragraphs, or a lone paragraph's lines.
+/// A part of a Markdown document under one heading.
+struct Section {
+    range: Range<usize>,
+    has_prose: bool,
+    /// Whether it has items, and all are ticked.
+    done: Option<bool>,
+}
+
+/// Where sections are described in prose, their lists are details and each section is a task. Otherwise
+/// the list items are the tasks; with no list, the sections, the paragraphs, or a lone paragraph's lines.
 fn markdown(text: &str) -> Worklist {
     let blocks = blocks(text);
     let sections = sections(&blocks, text.len());
-    let prose: Vec<_> =
-        blocks.iter().filter(|(block, _)| matches!(block, Block::Prose)).map(|(_, range)| range).collect();
-    let has_items = blocks.iter().any(|(block, _)| matches!(block, Block::Item { .. }));
-    let described = sections.len() > 1 && sections.iter().any(|(_, has_prose)| *has_prose);
+    let has = |wanted: fn(&Block) -> bool| {
+        blocks.iter().filter(move |(block, _)| wanted(block)).map(|(_, range)| range)
+    };
+    let prose: Vec<_> = has(|block| matches!(block, Block::Prose)).collect();
+    let open: Vec<_> = sections.iter().filter(|section| section.done != Some(true)).collect();
+    // A checkbox usually marks a task, so it takes more prose to outweigh one.
+    let described = match has(|block| matches!(block, Block::Item(Some(_)))).next() {
+        Some(_) => open.iter().all(|section| section.has_prose),
+        None => open.iter().any(|section| section.has_prose),
+    };
+    let has_items = has(|block| matches!(block, Block::Item(_))).next().is_some();
 
-    let (tasks, left_out): (Vec<_>, _) = if has_items && !described {
-        let open = blocks.iter().filter(|(block, _)| matches!(block, Block::Item { ticked: false }));
-        (open.map(|(_, range)| item_text(&text[range.clone()])).collect(), prose.first())
-    } else if let Some((first, _)) = sections.first() {
-        let tasks = sections
-            .iter()
-            .map(|(range, _)| text[range.clone()].trim().trim_start_matches('#').trim().to_owned());
-        (tasks.collect(), prose.first().filter(|range| range.start < first.start))
+    let (tasks, left_out): (Vec<_>, _) = if has_items && !(described && sections.len() > 1) {
+        let items = has(|block| matches!(block, Block::Item(None | Some(false))));
+        (items.map(|range| item_text(&text[range.clone()])).collect(), prose.first())
+    } else if let Some(first) = sections.first() {
+        let tasks =
+            open.iter().map(|it| text[it.range.clone()].trim().trim_start_matches('#').trim().to_owned());
+        (tasks.collect(), prose.first().filter(|range| range.start < first.range.start))
     } else if let [paragraph] = prose[..] {
         (lines(&text[paragraph.clone()]), None)
     } else {
@@ -120,13 +135,11 @@ fn blocks(text: &str) -> Vec<(Block, Range<usize>)> {
                     _ => {}
                 }
             }
-            Event::Start(Tag::Item) if depth == 1 && in_list => {
-                blocks.push((Block::Item { ticked: false }, range))
-            }
+            Event::Start(Tag::Item) if depth == 1 && in_list => blocks.push((Block::Item(None), range)),
             // The item's own marker is directly in it or in its first paragraph; deeper ones are steps.
-            Event::TaskListMarker(true) if depth <= 3 && in_list => {
-                if let Some((Block::Item { ticked }, _)) = blocks.last_mut() {
-                    *ticked = true;
+            Event::TaskListMarker(ticked) if depth <= 3 && in_list => {
+                if let Some((Block::Item(checkbox), _)) = blocks.last_mut() {
+                    *checkbox = Some(*ticked);
                 }
             }
             _ => {}
@@ -140,8 +153,8 @@ fn blocks(text: &str) -> Vec<(Block, Range<usize>)> {
     blocks
 }
 
-/// Each section of the highest level below the document's title, and whether it has prose.
-fn sections(blocks: &[(Block, Range<usize>)], end: usize) -> Vec<(Range<usize>, bool)> {
+/// Each section of the highest level below the document's title.
+fn sections(blocks: &[(Block, Range<usize>)], end: usize) -> Vec<Section> {
     let mut levels: Vec<_> = blocks
         .iter()
         .filter_map(|(block, _)| if let Block::Heading(level) = block { Some(*level) } else { None })
@@ -150,14 +163,17 @@ fn sections(blocks: &[(Block, Range<usize>)], end: usize) -> Vec<(Range<usize>, 
         levels.remove(0);
     }
     let top = levels.into_iter().min();
-    let mut sections: Vec<(Range<usize>, bool)> = Vec::new();
+    let mut sections: Vec<Section> = Vec::new();
     for (block, range) in blocks {
         match (block, sections.last_mut()) {
             (Block::Heading(level), previous) if Some(*level) == top => {
-                previous.into_iter().for_each(|(previous, _)| previous.end = range.start);
-                sections.push((range.start..end, false));
+                previous.into_iter().for_each(|previous| previous.range.end = range.start);
+                sections.push(Section { range: range.start..end, has_prose: false, done: None });
             }
-            (Block::Prose, Some((_, has_prose))) => *has_prose = true,
+            (Block::Prose, Some(section)) => section.has_prose = true,
+            (Block::Item(checkbox), Some(section)) => {
+                section.done = Some(section.done != Some(false) && *checkbox == Some(true));
+            }
             _ => {}
         }
     }
@@ -205,8 +221,15 @@ mod tests {
 
     #[test]
     fn prose_is_never_dropped_in_silence() {
-        let text = "## Dark mode\nAdd a toggle.\n- [ ] persists\n\n## Export\n- header\n";
-        assert_eq!(markdown(text).tasks, ["Dark mode\nAdd a toggle.\n- [ ] persists", "Export\n- header"]);
+        let text =
+            "## Dark mode\nA toggle.\n- [ ] persists\n\n## Export\nAs CSV.\n\n## Done\n- [x] Billing\n";
+        assert_eq!(markdown(text).tasks, ["Dark mode\nA toggle.\n- [ ] persists", "Export\nAs CSV."]);
+        assert_eq!(markdown("## A\nA toggle.\n## B\n- header\n").tasks, ["A\nA toggle.", "B\n- header"]);
+        let checklist = markdown("## Bugs\nFrom March.\n\n- [ ] a\n- [x] b\n## Ideas\n- [ ] c\n");
+        assert_eq!(
+            (checklist.tasks.join(" ").as_str(), checklist.left_out.as_deref()),
+            ("a c", Some("From March."))
+        );
         assert_eq!(markdown("One, hard\nwrapped.\n\nTwo.\n").tasks, ["One, hard\nwrapped.", "Two."]);
         assert_eq!(markdown("## Soon\nUse tabs.\n- a\n").left_out.as_deref(), Some("Use tabs."));
     }

@@ -178,11 +178,14 @@ pub(crate) fn next_steps(view: &RunView, tasks: &[Task]) -> String {
 /// The flag that would let a run go on that has spent its budget.
 fn raised_budget(run: &Run) -> String {
     let cost = run.usage.cost_usd.unwrap_or(0.0);
+    let over_budget = run.pause.as_ref().is_some_and(|pause| pause.reason == PauseReason::Budget);
     match (run.options.max_tokens(), run.options.max_cost()) {
         (Some(max), _) if run.usage.tokens() >= max => {
             format!(" --max-tokens {}", run.usage.tokens().saturating_mul(2))
         }
-        (_, Some(max)) if cost >= max => format!(" --max-cost {:.2}", (cost * 2.0).max(0.01)),
+        (_, Some(max)) if cost >= max / 2.0 && over_budget => {
+            format!(" --max-cost {:.2}", (cost.max(max) * 2.0).max(0.01))
+        }
         _ => String::new(),
     }
 }

@@ -238,7 +238,7 @@ impl Job<'_> {
         };
         if let Some(fork) = repo.merge_base(chain.as_ref().unwrap_or(&footing.commit), commit).await?
             && fork != commit
-            && repo.is_ancestor(&base, &fork).await?
+            && (repo.is_ancestor(&base, &fork).await? || !repo.is_ancestor(&base, commit).await?)
         {
             self.task.base = Some(fork);
         }

@@ -64,9 +64,9 @@ impl Job<'_> {
     async fn require_independent(&self, reviewer: &Agent, commit: &str) -> Result<(), Error> {
         let Agent::Command(command) = reviewer else { return Ok(()) };
         let (Some(script), repo) = (ptln_gate::script_of(command), &self.owner.repo) else { return Ok(()) };
-        if repo.object_at(&recorded(&self.task.rules_commit)?, script).await?
-            != repo.object_at(commit, script).await?
-        {
+        let rules = recorded(&self.task.rules_commit)?;
+        let fork = repo.merge_base(&rules, commit).await?.unwrap_or(rules);
+        if repo.object_at(&fork, script).await? != repo.object_at(commit, script).await? {
             return Err(Error::obstacle(format!("its {script}, which is the reviewer, is not the base's")));
         }
         Ok(())

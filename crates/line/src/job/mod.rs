@@ -28,6 +28,8 @@ struct Job<'a> {
     clock: Instant,
     /// Steps for the receipts, which are written with the next record so that a crash cannot part the two.
     facts: Vec<Fact>,
+    /// What the last turn cost, if it ran out of money and has to start over.
+    outspent: f64,
 }
 
 /// What a job did with its task.
@@ -62,7 +64,7 @@ pub(crate) async fn recover(owner: &Owner<'_>, task: Task) -> Result<(), Error> 
 
 impl<'a> Job<'a> {
     fn new(owner: &'a Owner<'a>, task: Task) -> Self {
-        Self { owner, task, clock: Instant::now(), facts: Vec::new() }
+        Self { owner, task, clock: Instant::now(), facts: Vec::new(), outspent: 0.0 }
     }
 
     async fn advance(&mut self) -> Result<(), Error> {

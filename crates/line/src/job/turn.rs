@@ -39,7 +39,7 @@ impl Job<'_> {
         let mut launcher = owner.launcher.clone();
         let mut share = None;
         if engine.is_some() {
-            share = owner.admit_turn().await?;
+            share = owner.admit_turn(std::mem::take(&mut self.outspent)).await?;
             launcher = launcher.cancelled_by(owner.end_turns.clone());
         }
         let mut by = crew.record(agent, &owner.launcher).await;
@@ -113,7 +113,9 @@ impl Job<'_> {
         }
         match &outcome {
             // Only its share is gone, and the next try finds out whether the budget is.
-            Err(Fault::CostLimit) if priced => {}
+            Err(Fault::CostLimit) if priced && building => {}
+            // A review cannot go on from where it stopped.
+            Err(Fault::CostLimit) if priced => self.outspent = spent.cost_usd.unwrap_or_default(),
             Err(Fault::Cancelled) if owner.is_stopping() => return Err(Interruption::STOPPED),
             Err(Fault::Cancelled | Fault::CostLimit) => {
                 owner.check_budget()?;

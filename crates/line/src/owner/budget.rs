@@ -55,17 +55,25 @@ impl Owner<'_> {
         self.meter.unmetered.get_or_init(|| reason);
     }
 
-    /// Leave to take a turn, with its share if cost is limited. It waits while others hold all the money.
-    pub(crate) async fn admit_turn(&self) -> Result<Option<Share<'_>>, Interruption> {
+    /// Leave to take a turn, with its share if cost is limited. It waits while others hold the money.
+    ///
+    /// `too_little` is a share that this same turn has run through, and would again.
+    pub(crate) async fn admit_turn(&self, too_little: f64) -> Result<Option<Share<'_>>, Interruption> {
         loop {
             self.check_budget()?;
-            let (options, (count, held)) = (self.options(), self.meter.shares.get());
-            let Some(max) = options.max_cost() else { return Ok(None) };
+            let Some(max) = self.options().max_cost() else { return Ok(None) };
+            let (count, held) = self.meter.shares.get();
             let free = max - self.meter.spent.get().cost_usd.unwrap_or(0.0) - held;
-            if free > 0.0 {
-                let usd = free / options.workers().saturating_sub(count).max(1) as f64;
+            if free > too_little {
+                let rivals =
+                    if too_little > 0.0 { 1 } else { self.in_hand.get().saturating_sub(count).max(1) };
+                let usd = free / rivals as f64;
                 self.meter.shares.set((count + 1, held + usd));
                 return Ok(Some(Share { meter: &self.meter, usd }));
+            }
+            if count == 0 {
+                let message = format!("What is left of the budget of ${max} is too little for a review");
+                return Err(Interruption::pause(PauseReason::Budget, message));
             }
             tokio::time::sleep(SHARE_POLL).await;
         }

@@ -4,7 +4,7 @@ mod budget;
 mod providers;
 mod schedule;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -66,6 +66,8 @@ pub(crate) struct Owner<'a> {
     crew: OnceCell<Crew>,
     footing: Mutex<Option<(Rc<Footing>, Instant)>>,
     meter: Meter,
+    /// How many tasks are being worked on.
+    in_hand: Cell<usize>,
     halt: RefCell<Option<Halt>>,
     last_notice: RefCell<String>,
 }
@@ -111,6 +113,7 @@ impl Line {
             crew: OnceCell::new(),
             footing: Mutex::new(footing.map(|footing| (Rc::new(footing), Instant::now()))),
             meter: Meter::starting_at(run.usage),
+            in_hand: Cell::new(0),
             halt: RefCell::default(),
             last_notice: RefCell::default(),
             run,

@@ -40,7 +40,9 @@ struct Block {
 impl Block {
     /// The block that `fault` causes, given the `earlier` one of the same outage.
     fn after(engine: Engine, fault: &Fault, earlier: Option<&Block>, now: DateTime<Utc>) -> Option<Self> {
-        let strikes = earlier.map_or(0, |block| block.strikes) + 1;
+        let stalled = |block: &Block| block.code == GateCode::ProviderTimeout;
+        let same_trouble = earlier.filter(|block| stalled(block) == (*fault == Fault::Stalled));
+        let strikes = same_trouble.map_or(0, |block| block.strikes) + 1;
         let backoff = |first: u64, longest: u64| {
             Some(now + Duration::from_secs((first << (strikes - 1).min(10)).min(longest)))
         };

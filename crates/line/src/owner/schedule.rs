@@ -100,6 +100,7 @@ impl Owner<'_> {
                 busy.insert(index);
                 jobs.push(async move { (index, job::run(self, index).await) });
             }
+            self.in_hand.set(busy.len());
             if jobs.is_empty() {
                 let left = waiting.borrow().queue.first().copied().filter(|&index| !may_start(index));
                 match (left, chain_ends_at) {

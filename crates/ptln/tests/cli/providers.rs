@@ -97,6 +97,11 @@ fn parallel_turns_divide_the_money_that_is_left() {
         "6",
     ]);
     assert_eq!(finished.expect_exit(3).json()["cost_usd"], 6.0);
+
+    let env = with_engine(spend_it_all);
+    env.ptln(["settings", "set", "workers", "3"]).expect_exit(0);
+    env.ptln(["work", "a task", "--no-review", "--max-cost", "6"]).expect_exit(3);
+    assert!(env.read("turns").contains("--max-budget-usd=6.0"), "a lone task has it all");
 }
 
 #[test]

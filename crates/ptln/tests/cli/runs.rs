@@ -18,6 +18,18 @@ fn a_person_fixes_a_held_task_by_hand() {
 }
 
 #[test]
+fn a_branch_that_was_built_upon_can_be_rebased_too() {
+    let env = project();
+    env.sh(
+        "git checkout -qb feature; touch earlier; git add .; git commit -qm earlier; git checkout -q main",
+    );
+    let held = task(env.work("touch bug a", &["--worktree", "feature"]), 4);
+    env.commit(&[("upstream", "")]);
+    env.sh(&format!("cd '{}'; git rebase -q main; rm bug", text(&held["worktree"])));
+    env.runs(&["regate"]).expect_exit(0);
+}
+
+#[test]
 fn a_note_reaches_the_builder_and_the_reviewer() {
     let env = project();
     let builder = "if grep -q 'make it blue'; then touch blue; else touch red; fi";
