@@ -1,17 +1,15 @@
-//! Filing a run, finding one to carry on, and setting either going.
+//! Filing a run, and setting it going.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use ptln_git::Repo;
-use ptln_hub::{CreateRun, Halt, ListRuns, ResumeRun, ReviseWorklist, RunFilter};
-use ptln_process::Launcher;
-use ptln_vocabulary::{Run, RunKind, RunOptions, RunSpec, Task, TaskRequest};
+use ptln_hub::{CreateRun, Halt, ListRuns, RunFilter};
+use ptln_vocabulary::{Run, RunKind, RunOptions, RunSpec, TaskRequest};
 
 use crate::doctor::{Examination, Ready};
 use crate::footing::Footing;
-use crate::owner::{Scope, earlier_halt, look_into};
+use crate::owner::{Scope, earlier_halt};
 use crate::{Error, Line, Observer, lock, worklist};
 
 /// What a person has asked to be built.
@@ -92,90 +90,6 @@ impl Line {
         Ok(Pending { run: id, footing: Some(footing) })
     }
 
-    /// Readies the latest run of `order`'s worklist to carry on, with the worklist as it is now.
-    pub async fn reopen(&self, order: Order, observer: Observer<'_>) -> Result<Pending, Error> {
-        worklist::validate(&order.tasks)?;
-        let repo = Repo::discover(Launcher::direct(), &order.dir).await?;
-        let Some(run) = self.latest_run(&repo, &order).await? else {
-            let message = format!("There is no run of {} in this repository to resume", order.title);
-            return Err(Error::CannotResume { message, hint: "Leave out --resume to start one".to_owned() });
-        };
-        self.require_no_owner(&run)?;
-        let spec = &run.spec;
-        let differs =
-            |given: &Option<String>, fixed: Option<&String>| given.is_some() && given.as_ref() != fixed;
-        let other_base = order
-            .base
-            .as_ref()
-            .is_some_and(|base| !format!("/{base}").ends_with(&format!("/{}", spec.base_branch)));
-        if other_base
-            || differs(&order.chain, spec.chain.as_ref())
-            || differs(&order.globals, spec.globals.as_ref())
-            || (order.no_commit && !spec.no_commit)
-        {
-            let message = "--base, --branch, --globals-file and --no-commit cannot change during a run";
-            return Err(Error::refused(message, "Leave them out, or use --restart"));
-        }
-        let options = self.resumed_options(&run, order.options, observer).await?;
-        let revision = ReviseWorklist { run: run.id.clone(), tasks: order.tasks.clone() };
-        if let Some(change) = self.hub.call(revision).await? {
-            observer.notice(&change);
-        }
-        let listed: HashSet<_> = order.tasks.iter().collect();
-        self.lift(&run, options, |task| listed.contains(&task.text)).await?;
-        Ok(Pending::new(run.id))
-    }
-
-    /// Lifts a pause or stop, with `flags` over the run's options. `None` means that a live owner carries on.
-    pub async fn resume(
-        &self,
-        run: &Run,
-        flags: RunOptions,
-        max: Option<usize>,
-        observer: Observer<'_>,
-    ) -> Result<Option<Pending>, Error> {
-        self.hub.actor().require_person()?;
-        let live = self.is_live(run);
-        let beyond_limits = RunOptions { max_tokens: None, max_cost: None, max_wait: None, ..flags.clone() };
-        if live && (max.is_some() || beyond_limits != RunOptions::default()) {
-            let message = "Only --max-tokens, --max-cost and --max-wait can change while the run is live";
-            return Err(Error::refused(message, format!("Run `ptln runs stop {}` first", run.short_id())));
-        }
-        let options = self.resumed_options(run, flags, observer).await?;
-        self.lift(run, options, |_| true).await?;
-        Ok((!live).then(|| Pending::new(run.id.clone())))
-    }
-
-    /// The run's options with `flags` over them, if it could go on with those.
-    async fn resumed_options(
-        &self,
-        run: &Run,
-        flags: RunOptions,
-        observer: Observer<'_>,
-    ) -> Result<RunOptions, Error> {
-        let mut options = flags.over(run.options.clone());
-        options.workers.take_if(|_| run.spec.chain.is_some());
-        let mut exam = Examination::default();
-        exam.crew(&options, &self.settings()?).await;
-        exam.warnings().for_each(|warning| observer.notice(warning));
-        exam.error.map_or(Ok(()), Err)?;
-        look_into(run).await?;
-        Ok(options)
-    }
-
-    /// A run that was cut short only carries on. One that ran its course has its `wanted` failures tried again.
-    async fn lift(
-        &self,
-        run: &Run,
-        options: RunOptions,
-        wanted: impl Fn(&Task) -> bool,
-    ) -> Result<(), Error> {
-        let tasks = if earlier_halt(run).is_none() { self.tasks(run).await? } else { Vec::new() };
-        let retry =
-            tasks.iter().filter(|task| task.has_failed() && wanted(task)).map(|task| task.index).collect();
-        Ok(self.hub.call(ResumeRun { run: run.id.clone(), options, retry }).await?)
-    }
-
     /// Owns the run until it has finished, or has done `max` tasks, or cannot go on.
     pub async fn work(
         &self,
@@ -221,7 +135,7 @@ impl Line {
         }
     }
 
-    async fn latest_run(&self, repo: &Repo, order: &Order) -> Result<Option<Run>, Error> {
+    pub(crate) async fn latest_run(&self, repo: &Repo, order: &Order) -> Result<Option<Run>, Error> {
         let (repo, source) = (Some(repo.identity().to_owned()), Some(order.source.clone()));
         Ok(self
             .hub
@@ -254,7 +168,7 @@ impl Line {
         lock::is_held(&self.home.run_dir(&run.id))
     }
 
-    fn require_no_owner(&self, run: &Run) -> Result<(), Error> {
+    pub(crate) fn require_no_owner(&self, run: &Run) -> Result<(), Error> {
         if self.is_live(run) { Err(already_owned(run)) } else { Ok(()) }
     }
 }

@@ -16,7 +16,7 @@ pub(crate) struct CrewFlags {
     #[arg(long)]
     model: Option<String>,
     /// Build with your own command: run by `sh -c` in the task's worktree, with the prompt on stdin
-    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["engine", "model", "allow_bash"])]
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["engine", "model"])]
     cmd: Option<String>,
     /// Give the builder a shell. Codex and goose cannot build without one
     #[arg(long)]

@@ -8,6 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use sysinfo::{ProcessStatus, ProcessesToUpdate, System};
 
 const PATIENCE: Duration = Duration::from_secs(180);
 
@@ -218,4 +219,14 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
             (started.elapsed() / 20).clamp(Duration::from_millis(1), Duration::from_millis(20)),
         );
     }
+}
+
+/// Waits until the process with this id is gone, or dead and only waiting to be reaped.
+#[track_caller]
+pub fn wait_for_exit(pid: &str) {
+    let (mut system, pid) = (System::new().unwrap(), pid.parse().unwrap());
+    wait_until("a process to end", || {
+        system.refresh_processes(ProcessesToUpdate::Some(&[pid]), true);
+        system.process(pid).is_none_or(|process| process.status() == ProcessStatus::Zombie)
+    });
 }

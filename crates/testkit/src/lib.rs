@@ -7,5 +7,5 @@ pub mod engines;
 mod env;
 mod model;
 
-pub use env::{Finished, Running, TestEnv, wait_until};
+pub use env::{Finished, Running, TestEnv, wait_for_exit, wait_until};
 pub use model::{Request, ScriptedModel, Step};

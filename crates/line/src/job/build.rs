@@ -1,21 +1,17 @@
-//! The builder's turn, and the commit of what it did.
+//! The builder's turn.
 
-use std::collections::HashSet;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use chrono::Utc;
 use ptln_engines::{Agent, Fault};
-use ptln_git::{Status, Worktree};
-use ptln_receipts::{Fact, digest};
-use ptln_vocabulary::{Disposition, GateCode, GateReport, Lane, Stage, TaskStatus, text};
+use ptln_git::Worktree;
+use ptln_vocabulary::{GateCode, GateReport, Stage, TaskStatus, text};
 
 use super::turn::Sitting;
-use super::{Job, Step, recorded};
+use super::{Job, Step};
+use crate::Error;
 use crate::owner::STALLS_PER_TASK;
 use crate::prompt::Brief;
 use crate::workspace::{Role, Tenancy};
-use crate::{Error, naming};
 
 const SUMMARY_BYTES: usize = 2000;
 
@@ -117,144 +113,5 @@ impl Job<'_> {
             }
             None => self.conclude(TaskStatus::Failed, None, Some(cause)).await,
         }
-    }
-
-    pub(super) async fn commit(&mut self) -> Step {
-        let (tree, footing) = (self.worktree().await?, self.footing().await?);
-        let workspace = self.workspace(&tree, &footing, Role::Builder);
-        workspace.recover().await?;
-        tree.unmask().await?;
-        let work = workspace.work().await?;
-        if let Some(nested) = work.nested.first() {
-            let message = format!(
-                "{} is a repository of its own, whose edits no commit here can carry",
-                nested.display()
-            );
-            return Err(Error::obstacle(message).into());
-        }
-        tree.require_settled(&work)?;
-        self.return_to_branch(&tree, &work).await?;
-
-        // Read now, so that a task held for its message can be regated once the setting is put right.
-        let prefix = self
-            .owner
-            .line
-            .settings()
-            .ok()
-            .and_then(|it| it.run_options(&self.owner.run.spec.repo).commit_prefix);
-        let (repo, message) = (&self.owner.repo, naming::commit_message(&self.owner.run, &self.task, prefix));
-        let commit = match self.owner.run.spec.no_commit {
-            true => tree.snapshot(&work, &message).await?,
-            false => tree.commit(&work, &message, self.owner.options().timeout()).await?,
-        };
-        if self.owner.run.spec.no_commit {
-            repo.keep(&format!("snapshots/{}/{}", self.label(), ptln_git::short(&commit)), &commit).await?;
-        }
-        if self.task.by_hand {
-            self.follow_rebase(&commit).await?;
-        } else if let Some(lane) = self.unchanged_rejection(&commit).await? {
-            let detail = format!("the repair changed nothing; {}", super::gate::explain(&lane));
-            return Ok(self.conclude(TaskStatus::Blocked, Some(lane.code), Some(detail)).await?);
-        }
-
-        let base = recorded(&self.task.base)?;
-        if work.head != base && !repo.is_ancestor(&base, &commit).await? {
-            let base = ptln_git::short(&base);
-            return Err(Error::obstacle(format!(
-                "the branch no longer builds on {base}; rebase it, then regate"
-            ))
-            .into());
-        }
-        let (change, commits, diff) = tokio::try_join!(
-            repo.change(&base, &commit),
-            repo.commits_since(&base, &commit),
-            repo.raw_diff(&base, &commit)
-        )?;
-        self.refuse_included_files(&commit, &footing.included).await?;
-        let mut report = GateReport::new(&commit, Utc::now());
-        (self.task.commit, self.task.change, self.task.feedback) = (Some(commit), Some(change), None);
-        if change.files == 0 {
-            (self.task.commit, self.task.gate) = (None, None);
-            let detail = "nothing was changed".to_owned();
-            return Ok(self
-                .conclude(TaskStatus::Failed, Some(GateCode::ReviewerNoDiff), Some(detail))
-                .await?);
-        }
-        self.facts.push(Fact::Committed {
-            base,
-            commit: report.commit.clone(),
-            commits,
-            diff_sha256: digest(diff),
-        });
-        report.notes.extend(footing.rules.note.clone());
-        let verb = if self.owner.run.spec.no_commit { "took snapshot" } else { "committed" };
-        let message = format!("{verb} {}", ptln_git::short(&report.commit));
-        self.task.gate = Some(report);
-        Ok(self.enter(Stage::Check, message).await?)
-    }
-
-    /// We never stage them, but an agent with a shell can, and they are usually secrets.
-    async fn refuse_included_files(&self, commit: &str, included: &[PathBuf]) -> Result<(), Error> {
-        if included.is_empty() {
-            return Ok(());
-        }
-        let added = self.owner.repo.added_paths(&recorded(&self.task.base)?, commit).await?;
-        let included: HashSet<_> = included.iter().collect();
-        match added.iter().find(|path| included.contains(path)) {
-            Some(path) => Err(Error::obstacle(format!(
-                "{}, a file of .worktreeinclude, has been committed",
-                path.display()
-            ))),
-            None => Ok(()),
-        }
-    }
-
-    /// An agent with a shell may have left the branch. Its work is wherever it is now.
-    async fn return_to_branch(&mut self, tree: &Worktree<'_>, work: &Status) -> Result<(), Error> {
-        let (repo, branch) = (&self.owner.repo, recorded(&self.task.branch)?);
-        if work.branch.as_ref() == Some(&branch) {
-            return Ok(());
-        }
-        if let Some(path) = repo.checkout_of(&branch).await? {
-            return Err(Error::obstacle(format!("{branch} is checked out in {}", path.display())));
-        }
-        let tip = repo.branch_tip(&branch).await?;
-        if let Some(tip) = &tip
-            && !repo.is_ancestor(tip, &work.head).await?
-        {
-            self.note_rescued(vec![repo.rescue_commit(&self.label(), tip).await?]).await?;
-        }
-        repo.move_branch(&branch, tip.as_deref(), Some(&work.head)).await?;
-        Ok(tree.attach(&branch).await?)
-    }
-
-    /// If a person has rebased or merged, what came from the base is not the task's change.
-    async fn follow_rebase(&mut self, commit: &str) -> Result<(), Error> {
-        let (repo, base) = (&self.owner.repo, recorded(&self.task.base)?);
-        let footing = self.owner.fresh_footing().await?;
-        let chain = match &self.owner.run.spec.chain {
-            Some(chain) => repo.branch_tip(chain).await?,
-            None => None,
-        };
-        if let Some(fork) = repo.merge_base(chain.as_ref().unwrap_or(&footing.commit), commit).await?
-            && fork != commit
-            && (repo.is_ancestor(&base, &fork).await? || !repo.is_ancestor(&base, commit).await?)
-        {
-            self.task.base = Some(fork);
-        }
-        // The person may have mended the rules rather than the code.
-        self.task.rules_commit = Some(footing.commit.clone());
-        Ok(())
-    }
-
-    /// The lane that rejected this very content, which is never given a second throw of the dice.
-    async fn unchanged_rejection(&self, commit: &str) -> Result<Option<Lane>, Error> {
-        let Some(gate) = self.task.judgment() else { return Ok(None) };
-        let Some(lane) =
-            gate.failure().filter(|lane| lane.class == Disposition::Hard && lane.code.is_repairable())
-        else {
-            return Ok(None);
-        };
-        Ok((self.owner.repo.change(&gate.commit, commit).await?.files == 0).then(|| lane.clone()))
     }
 }

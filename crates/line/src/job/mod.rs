@@ -4,8 +4,11 @@
 //! so an owner that dies anywhere is followed by one that carries on.
 
 mod build;
+mod chain;
+mod commit;
 mod gate;
 mod requests;
+mod tidy;
 mod tree;
 mod turn;
 

@@ -1,11 +1,11 @@
-//! The task's branch and worktree, from fork to removal.
+//! Making and finding the task's branch and its two checkouts.
 
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use ptln_git::{Head, Worktree, short};
 use ptln_receipts::{Fact, digest};
-use ptln_vocabulary::{GateCode, Stage, TaskStatus, text};
+use ptln_vocabulary::{Stage, text};
 
 use super::{Job, Step, recorded};
 use crate::footing::Footing;
@@ -62,7 +62,7 @@ impl<'a> Job<'a> {
         Ok(tree)
     }
 
-    async fn existing_worktree(&mut self) -> Result<Option<Worktree<'a>>, Error> {
+    pub(super) async fn existing_worktree(&mut self) -> Result<Option<Worktree<'a>>, Error> {
         let (repo, label) = (&self.owner.repo, self.label());
         let Some(path) = &self.task.worktree else { return Ok(None) };
         let Some(tree) = repo.find_worktree(path, &label).await? else { return Ok(None) };
@@ -126,153 +126,5 @@ impl<'a> Job<'a> {
             env: self.env(),
             timeout: self.owner.options().timeout(),
         }
-    }
-
-    /// For a task whose owner died, once every process that could hold one of its locks has been ended.
-    pub(super) async fn recover_worktrees(&mut self) -> Result<(), Error> {
-        if let Some(tree) = self.existing_worktree().await? {
-            tree.clear_stale_locks(&recorded(&self.task.branch)?)?;
-            let footing = self.footing().await?;
-            let workspace = self.workspace(&tree, &footing, Role::Builder);
-            if workspace.was_in_script()? {
-                self.rescue(&workspace).await?;
-            }
-            workspace.recover().await?;
-        }
-        self.remove_gate_checkout().await
-    }
-
-    /// Clears away what an ended task no longer needs. A held task keeps everything.
-    pub(super) async fn tidy(&mut self) -> Result<(), Error> {
-        self.remove_gate_checkout().await?;
-        let status = self.task.status;
-        match status {
-            TaskStatus::Done if self.owner.run.spec.no_commit => {}
-            TaskStatus::Done if self.owner.run.spec.chain.is_some() && !self.is_on_chain() => {
-                match self.extend_chain().await {
-                    Ok(()) => self.join_chain().await?,
-                    Err(error) if self.owner.is_stopping() => return Err(error),
-                    Err(error) => {
-                        (self.task.status, self.task.accepted) = (TaskStatus::Blocked, None);
-                        self.task.code = Some(GateCode::GateUnjudgeable);
-                        self.task.detail = Some(error.to_string());
-                        let (commit, status, code) =
-                            (self.task.commit.clone(), self.task.status, self.task.code);
-                        self.facts.push(Fact::Concluded { commit, status, code });
-                    }
-                }
-            }
-            TaskStatus::Done => self.remove_worktree().await?,
-            TaskStatus::Failed if self.task.branch.is_some() && !self.has_work().await? => {
-                self.unfork().await?
-            }
-            _ => {}
-        }
-        self.enter(Stage::Ended, None).await
-    }
-
-    async fn has_work(&mut self) -> Result<bool, Error> {
-        let Some(tree) = self.existing_worktree().await? else { return Ok(self.task.commit.is_some()) };
-        tree.unmask().await?;
-        let work = self.workspace(&tree, &*self.footing().await?, Role::Builder).work().await?;
-        Ok(!work.is_clean() || Some(work.head) != self.task.base)
-    }
-
-    pub(super) fn is_on_chain(&self) -> bool {
-        self.task.branch.is_some() && self.task.branch == self.owner.run.spec.chain
-    }
-
-    /// Moves the chain's branch to the task's commit.
-    async fn extend_chain(&self) -> Result<(), Error> {
-        let (repo, chain) = (&self.owner.repo, recorded(&self.owner.run.spec.chain)?);
-        let (commit, tip) = (recorded(&self.task.commit)?, repo.branch_tip(&chain).await?);
-        if tip.as_ref() == Some(&commit) {
-            return Ok(());
-        }
-        if let Some(path) = repo.checkout_of(&chain).await? {
-            return Err(Error::obstacle(format!(
-                "{chain} is checked out in {}; switch away, then regate",
-                path.display()
-            )));
-        }
-        if !repo.is_ancestor(tip.as_ref().unwrap_or(&recorded(&self.task.base)?), &commit).await? {
-            return Err(Error::obstacle(format!("{chain} has moved; rebase this task onto it, then regate")));
-        }
-        Ok(repo.move_branch(&chain, tip.as_deref(), Some(&commit)).await?)
-    }
-
-    /// Once the chain has its commit, the task needs no worktree or branch of its own.
-    async fn join_chain(&mut self) -> Result<(), Error> {
-        let (repo, chain) = (&self.owner.repo, recorded(&self.owner.run.spec.chain)?);
-        let (own, commit) = (recorded(&self.task.branch)?, recorded(&self.task.commit)?);
-        self.remove_worktree().await?;
-        if repo.branch_tip(&own).await?.as_ref() == Some(&commit) && repo.checkout_of(&own).await?.is_none() {
-            repo.move_branch(&own, Some(&commit), None).await?;
-        }
-        self.task.branch = Some(chain);
-        Ok(())
-    }
-
-    /// Removes the worktree, once whatever the branch lacks of it has a ref.
-    pub(super) async fn remove_worktree(&mut self) -> Result<(), Error> {
-        if let Some(tree) = self.existing_worktree().await? {
-            let footing = self.footing().await?;
-            let workspace = self.workspace(&tree, &footing, Role::Builder);
-            workspace.recover().await?;
-            self.rescue(&workspace).await?;
-            tree.delete().await?;
-        }
-        self.task.worktree = None;
-        Ok(())
-    }
-
-    async fn rescue(&mut self, workspace: &Workspace<'_>) -> Result<(), Error> {
-        workspace.tree.unmask().await?;
-        let (work, base) = (workspace.work().await?, recorded(&self.task.base)?);
-        let refs = workspace.tree.rescue(&work, &base, &self.label()).await?;
-        self.note_rescued(refs).await
-    }
-
-    /// Takes back the worktree and the branch, so that the task could start over.
-    pub(super) async fn unfork(&mut self) -> Result<(), Error> {
-        self.remove_worktree().await?;
-        let Some(branch) = self.task.branch.clone() else { return Ok(()) };
-        let repo = &self.owner.repo;
-        if let Some(tip) = repo.branch_tip(&branch).await? {
-            let named = self.owner.run.spec.name.is_some() || self.is_on_chain();
-            let back_to = self.task.base.clone().filter(|_| named && self.task.branch_existed);
-            let ours =
-                !named || [&self.task.commit, &self.task.base].iter().any(|id| id.as_ref() == Some(&tip));
-            if !ours || repo.checkout_of(&branch).await?.is_some() {
-                if self.is_on_chain() {
-                    return Err(Error::obstacle(format!(
-                        "{branch} is checked out or has moved on, so the task stays in it"
-                    )));
-                }
-                if back_to != Some(tip) {
-                    self.save(Some(format!("{branch} is left as it is, being checked out or built upon")))
-                        .await?;
-                }
-            } else {
-                if Some(&tip) != self.task.base.as_ref() {
-                    self.note_rescued(vec![repo.rescue_commit(&self.label(), &tip).await?]).await?;
-                }
-                repo.move_branch(&branch, Some(&tip), back_to.as_deref()).await?;
-            }
-        }
-        let task = &mut self.task;
-        (task.branch, task.base, task.commit, task.change) = (None, None, None, None);
-        (task.session, task.feedback, task.accepted) = (None, None, None);
-        Ok(())
-    }
-
-    pub(super) async fn note_rescued(&mut self, refs: Vec<String>) -> Result<(), Error> {
-        for name in refs {
-            if !self.task.rescued.contains(&name) {
-                self.task.rescued.push(name.clone());
-                self.save(Some(format!("kept as {name}"))).await?;
-            }
-        }
-        Ok(())
     }
 }

@@ -42,7 +42,7 @@ struct Waiting {
 impl Owner<'_> {
     pub(super) async fn work_through(&self, scope: &Scope) -> Result<(), Error> {
         let mut watch = self.hub.watch().await?;
-        let tasks = self.tasks(None).await?;
+        let tasks = self.line.tasks(&self.run).await?;
         for task in tasks.iter().filter(|task| task.status == TaskStatus::Running) {
             job::recover(self, task.clone()).await?;
         }
@@ -70,18 +70,14 @@ impl Owner<'_> {
         }
     }
 
-    async fn tasks(&self, requested: Option<bool>) -> Result<Vec<Task>, Error> {
-        let filter = TaskFilter { run: Some(self.run.id.clone()), requested, ..TaskFilter::default() };
-        Ok(self.hub.call(ListTasks { filter }).await?.into_iter().map(|(_, task)| task).collect())
-    }
-
     async fn look_again(&self, scope: &Scope, waiting: &RefCell<Waiting>) -> Result<(), Error> {
         let run = self.hub.call(GetRun { run: self.run.id.clone() }).await?;
         if run.request == Some(RunRequest::Stop) {
             self.launcher.cancellation().cancel();
         }
-        let requests =
-            self.tasks(Some(true)).await?.into_iter().filter_map(|task| Some((task.index, task.request?)));
+        let filter = TaskFilter { run: Some(run.id.clone()), requested: Some(true), ..TaskFilter::default() };
+        let requested = self.hub.call(ListTasks { filter }).await?;
+        let requests = requested.into_iter().filter_map(|(_, task)| Some((task.index, task.request?)));
         waiting.borrow_mut().requests =
             requests.filter(|(index, it)| !needs_worker(it) || scope.covers(*index)).collect();
         self.latest.send_replace(run);

@@ -3,8 +3,7 @@ use std::time::Duration;
 use crate::support::*;
 
 /// Leaves a process that is in no group or session of ours and has lost its environment.
-const ESCAPE: &str =
-    r#"(env -i perl -e 'use POSIX; setsid; $SIG{TERM} = "IGNORE"; sleep 600' & echo $! >"$ROOT/escaped")"#;
+const ESCAPE: &str = r#"(env -i setsid sh -c 'trap "" TERM; exec sleep 600' & echo $! >"$ROOT/escaped")"#;
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "only Linux lets the guard adopt orphans")]
@@ -20,8 +19,8 @@ fn no_process_outlives_its_owner_and_resume_carries_on() {
         let builder_pid = env.wait_for_file("builder");
         owner.signal(signal);
         owner.finish().expect_exit(code);
-        env.wait_for_exit(&builder_pid);
-        env.wait_for_exit(&env.wait_for_file("escaped"));
+        wait_for_exit(&builder_pid);
+        wait_for_exit(&env.wait_for_file("escaped"));
         assert_eq!(env.runs(&["show"]).json()["interrupted"], signal == "KILL");
 
         env.sh("touch ../go");
@@ -37,7 +36,7 @@ fn no_process_outlives_its_owner_and_resume_carries_on() {
 fn what_a_builder_leaves_running_is_ended() {
     let env = project();
     env.work(&format!("{ESCAPE}; {BUILD}"), &[]).expect_exit(0);
-    env.wait_for_exit(&env.wait_for_file("escaped"));
+    wait_for_exit(&env.wait_for_file("escaped"));
 }
 
 #[test]
@@ -52,7 +51,7 @@ fn resume_ends_a_process_whose_guard_was_killed_too() {
     env.sh(&format!("kill -STOP {guard}; kill -KILL {} {guard}", owner.id()));
     owner.finish();
     env.runs(&["resume"]).expect_exit(0);
-    env.wait_for_exit(&stray);
+    wait_for_exit(&stray);
 }
 
 #[test]
@@ -64,7 +63,7 @@ fn a_kill_during_a_commit_hook_or_the_gate_does_not_repeat_the_build() {
         let owner = env.start(crank_args(BUILD, &[]));
         let pid = env.wait_for_file("reached");
         owner.signal("KILL");
-        env.wait_for_exit(&pid);
+        wait_for_exit(&pid);
         env.sh("touch ../go");
         env.crank(BUILD, &["--resume"]).expect_exit(0);
         assert_eq!((env.read("built").as_str(), env.worktree_count()), ("1\n", 0));

@@ -4,6 +4,7 @@ use crate::support::*;
 fn doctor_names_the_fix_for_each_obstacle() {
     let env = bare_project();
     env.commit(&[(".partyline/verify", "test:\n")]);
+    env.ptln(["settings", "set", "engines.claude.path", "/no/such/claude"]).expect_exit(0);
     env.sh("git config --global --unset user.email; git config user.useConfigOnly true");
     let report = env.ptln(["doctor", "--json"]).expect_exit(1).json();
     let failures: Vec<_> =

@@ -82,7 +82,7 @@ fn parallel_tasks_get_their_own_slots_and_services_live_until_teardown() {
 
     assert_eq!(env.files_on(&report["tasks"][1]["branch"]), ["README.md", "task-2.txt"]);
     assert_eq!(env.sh("ls .. | grep -c '^slot' || true"), "0");
-    env.read("services").lines().for_each(|pid| env.wait_for_exit(pid));
+    env.read("services").lines().for_each(wait_for_exit);
 }
 
 #[test]

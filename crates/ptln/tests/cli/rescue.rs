@@ -104,7 +104,7 @@ fn after_a_crash_in_setup_a_persons_edits_and_lock_are_safe() {
     let owner = env.start(["work", "a task", "--cmd", BUILD, "--no-review"]);
     let setup = env.wait_for_file("setup");
     owner.signal("KILL");
-    env.wait_for_exit(&setup);
+    wait_for_exit(&setup);
     let worktree = env.path(text(&env.runs(&["open"]).json()["path"]));
     env.write(worktree.join("README.md"), "mine");
 

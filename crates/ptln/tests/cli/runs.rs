@@ -115,7 +115,7 @@ fn stop_all_stops_live_and_interrupted_runs() {
     dead.finish();
     assert_eq!(env.runs(&["stop", "--all"]).expect_exit(0).json().as_array().unwrap().len(), 2);
     live.finish().expect_exit(143);
-    env.wait_for_exit(&builder);
+    wait_for_exit(&builder);
     assert_eq!(env.read("down"), "\n\n");
     assert!(env.runs(&["ls"]).json().as_array().unwrap().iter().all(|run| run["status"] == "killed"));
 

@@ -1,3 +1,4 @@
+pub(crate) use ptln_testkit::wait_for_exit;
 use ptln_testkit::{Finished, TestEnv, wait_until};
 use serde_json::Value;
 
@@ -33,7 +34,6 @@ pub(crate) trait Verbs {
     fn add_submodules(&self);
     fn worktree_count(&self) -> usize;
     fn wait_for_file(&self, name: &str) -> String;
-    fn wait_for_exit(&self, pid: &str);
 }
 
 pub(crate) fn crank_args<'a>(builder: &'a str, flags: &[&'a str]) -> Vec<&'a str> {
@@ -85,13 +85,6 @@ impl Verbs for TestEnv {
     fn wait_for_file(&self, name: &str) -> String {
         wait_until(name, || self.read(name).ends_with('\n'));
         self.read(name).trim().to_owned()
-    }
-
-    fn wait_for_exit(&self, pid: &str) {
-        let state = format!("ps -o stat= -p {pid} || true");
-        wait_until("the process to end", || {
-            self.sh(&state).trim().chars().next().is_none_or(|state| state == 'Z')
-        });
     }
 }
 

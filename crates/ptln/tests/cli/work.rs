@@ -138,6 +138,7 @@ fn a_named_worktree_names_the_branch_and_builds_on_it() {
 #[test]
 fn what_cannot_be_honoured_is_refused_before_anything_starts() {
     let env = project();
+    env.ptln(["settings", "set", "engines.claude.path", "/no/such/claude"]).expect_exit(0);
     for (flags, message) in [
         (&["--cmd", "true"][..], "needs a named reviewer"),
         (&["--engine", "codex"], "--allow-bash"),

@@ -1,0 +1,41 @@
+//! A run whose tasks build on one branch, which gains only what is done.
+
+use super::{Job, recorded};
+use crate::Error;
+
+impl Job<'_> {
+    pub(super) fn is_on_chain(&self) -> bool {
+        self.task.branch.is_some() && self.task.branch == self.owner.run.spec.chain
+    }
+
+    /// Moves the chain's branch to the task's commit.
+    pub(super) async fn extend_chain(&self) -> Result<(), Error> {
+        let (repo, chain) = (&self.owner.repo, recorded(&self.owner.run.spec.chain)?);
+        let (commit, tip) = (recorded(&self.task.commit)?, repo.branch_tip(&chain).await?);
+        if tip.as_ref() == Some(&commit) {
+            return Ok(());
+        }
+        if let Some(path) = repo.checkout_of(&chain).await? {
+            return Err(Error::obstacle(format!(
+                "{chain} is checked out in {}; switch away, then regate",
+                path.display()
+            )));
+        }
+        if !repo.is_ancestor(tip.as_ref().unwrap_or(&recorded(&self.task.base)?), &commit).await? {
+            return Err(Error::obstacle(format!("{chain} has moved; rebase this task onto it, then regate")));
+        }
+        Ok(repo.move_branch(&chain, tip.as_deref(), Some(&commit)).await?)
+    }
+
+    /// Once the chain has its commit, the task needs no worktree or branch of its own.
+    pub(super) async fn join_chain(&mut self) -> Result<(), Error> {
+        let (repo, chain) = (&self.owner.repo, recorded(&self.owner.run.spec.chain)?);
+        let (own, commit) = (recorded(&self.task.branch)?, recorded(&self.task.commit)?);
+        self.remove_worktree().await?;
+        if repo.branch_tip(&own).await?.as_ref() == Some(&commit) && repo.checkout_of(&own).await?.is_none() {
+            repo.move_branch(&own, Some(&commit), None).await?;
+        }
+        self.task.branch = Some(chain);
+        Ok(())
+    }
+}

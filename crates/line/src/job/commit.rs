@@ -1,0 +1,154 @@
+//! Turning what is in the worktree into the one commit that the gate will judge.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use chrono::Utc;
+use ptln_git::{Status, Worktree, short};
+use ptln_receipts::{Fact, digest};
+use ptln_vocabulary::{Disposition, GateCode, GateReport, Lane, Stage, TaskStatus};
+
+use super::{Job, Step, recorded};
+use crate::workspace::Role;
+use crate::{Error, naming};
+
+impl Job<'_> {
+    pub(super) async fn commit(&mut self) -> Step {
+        let (tree, footing) = (self.worktree().await?, self.footing().await?);
+        let workspace = self.workspace(&tree, &footing, Role::Builder);
+        workspace.recover().await?;
+        tree.unmask().await?;
+        let work = workspace.work().await?;
+        if let Some(nested) = work.nested.first() {
+            let message = format!(
+                "{} is a repository of its own, whose edits no commit here can carry",
+                nested.display()
+            );
+            return Err(Error::obstacle(message).into());
+        }
+        tree.require_settled(&work)?;
+        self.return_to_branch(&tree, &work).await?;
+
+        let (repo, commit) = (&self.owner.repo, self.commit_or_snapshot(&tree, &work).await?);
+        if self.task.by_hand {
+            self.follow_rebase(&commit).await?;
+        } else if let Some(lane) = self.unchanged_rejection(&commit).await? {
+            let detail = format!("the repair changed nothing; {}", super::gate::explain(&lane));
+            return Ok(self.conclude(TaskStatus::Blocked, Some(lane.code), Some(detail)).await?);
+        }
+
+        let base = recorded(&self.task.base)?;
+        if work.head != base && !repo.is_ancestor(&base, &commit).await? {
+            let base = short(&base);
+            return Err(Error::obstacle(format!(
+                "the branch no longer builds on {base}; rebase it, then regate"
+            ))
+            .into());
+        }
+        let (change, commits, diff) = tokio::try_join!(
+            repo.change(&base, &commit),
+            repo.commits_since(&base, &commit),
+            repo.raw_diff(&base, &commit)
+        )?;
+        self.refuse_included_files(&commit, &footing.included).await?;
+        let mut report = GateReport::new(&commit, Utc::now());
+        (self.task.commit, self.task.change, self.task.feedback) = (Some(commit), Some(change), None);
+        if change.files == 0 {
+            (self.task.commit, self.task.gate) = (None, None);
+            let detail = "nothing was changed".to_owned();
+            return Ok(self
+                .conclude(TaskStatus::Failed, Some(GateCode::ReviewerNoDiff), Some(detail))
+                .await?);
+        }
+        self.facts.push(Fact::Committed {
+            base,
+            commit: report.commit.clone(),
+            commits,
+            diff_sha256: digest(diff),
+        });
+        report.notes.extend(footing.rules.note.clone());
+        let verb = if self.owner.run.spec.no_commit { "took snapshot" } else { "committed" };
+        let message = format!("{verb} {}", short(&report.commit));
+        self.task.gate = Some(report);
+        Ok(self.enter(Stage::Check, message).await?)
+    }
+
+    async fn commit_or_snapshot(&self, tree: &Worktree<'_>, work: &Status) -> Result<String, Error> {
+        let (owner, spec) = (self.owner, &self.owner.run.spec);
+        // Read now, so that a task held for its message can be regated once the setting is put right.
+        let prefix =
+            owner.line.settings().ok().and_then(|settings| settings.run_options(&spec.repo).commit_prefix);
+        let message = naming::commit_message(&owner.run, &self.task, prefix);
+        if !spec.no_commit {
+            return Ok(tree.commit(work, &message, owner.options().timeout()).await?);
+        }
+        let snapshot = tree.snapshot(work, &message).await?;
+        owner.repo.keep(&format!("snapshots/{}/{}", self.label(), short(&snapshot)), &snapshot).await?;
+        Ok(snapshot)
+    }
+
+    /// We never stage them, but an agent with a shell can, and they are usually secrets.
+    async fn refuse_included_files(&self, commit: &str, included: &[PathBuf]) -> Result<(), Error> {
+        if included.is_empty() {
+            return Ok(());
+        }
+        let added = self.owner.repo.added_paths(&recorded(&self.task.base)?, commit).await?;
+        let included: HashSet<_> = included.iter().collect();
+        match added.iter().find(|path| included.contains(path)) {
+            Some(path) => Err(Error::obstacle(format!(
+                "{}, a file of .worktreeinclude, has been committed",
+                path.display()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// An agent with a shell may have left the branch. Its work is wherever it is now.
+    async fn return_to_branch(&mut self, tree: &Worktree<'_>, work: &Status) -> Result<(), Error> {
+        let (repo, branch) = (&self.owner.repo, recorded(&self.task.branch)?);
+        if work.branch.as_ref() == Some(&branch) {
+            return Ok(());
+        }
+        if let Some(path) = repo.checkout_of(&branch).await? {
+            return Err(Error::obstacle(format!("{branch} is checked out in {}", path.display())));
+        }
+        let tip = repo.branch_tip(&branch).await?;
+        if let Some(tip) = &tip
+            && !repo.is_ancestor(tip, &work.head).await?
+        {
+            self.note_rescued(vec![repo.rescue_commit(&self.label(), tip).await?]).await?;
+        }
+        repo.move_branch(&branch, tip.as_deref(), Some(&work.head)).await?;
+        Ok(tree.attach(&branch).await?)
+    }
+
+    /// If a person has rebased or merged, what came from the base is not the task's change.
+    async fn follow_rebase(&mut self, commit: &str) -> Result<(), Error> {
+        let (repo, base) = (&self.owner.repo, recorded(&self.task.base)?);
+        let footing = self.owner.fresh_footing().await?;
+        let chain = match &self.owner.run.spec.chain {
+            Some(chain) => repo.branch_tip(chain).await?,
+            None => None,
+        };
+        if let Some(fork) = repo.merge_base(chain.as_ref().unwrap_or(&footing.commit), commit).await?
+            && fork != commit
+            && (repo.is_ancestor(&base, &fork).await? || !repo.is_ancestor(&base, commit).await?)
+        {
+            self.task.base = Some(fork);
+        }
+        // The person may have mended the rules rather than the code.
+        self.task.rules_commit = Some(footing.commit.clone());
+        Ok(())
+    }
+
+    /// The lane that rejected this very content, which is never given a second throw of the dice.
+    async fn unchanged_rejection(&self, commit: &str) -> Result<Option<Lane>, Error> {
+        let Some(gate) = self.task.judgment() else { return Ok(None) };
+        let Some(lane) =
+            gate.failure().filter(|lane| lane.class == Disposition::Hard && lane.code.is_repairable())
+        else {
+            return Ok(None);
+        };
+        Ok((self.owner.repo.change(&gate.commit, commit).await?.files == 0).then(|| lane.clone()))
+    }
+}
