@@ -52,7 +52,7 @@ impl Check {
             Ending::Exited(0) => (GateCode::Ok, String::new()),
             // No change to the code would install it.
             ending @ Ending::Exited(1 | 127)
-                if missing_program(place.launcher, &self.command).await.is_some() =>
+                if missing_program(place.launcher, place.dir, &self.command).await.is_some() =>
             {
                 (GateCode::GateUnjudgeable, describe_failure(ending, &tail))
             }

@@ -28,13 +28,15 @@ const NODE_MANAGERS: [(&str, &str, &str); 5] = [
     ("package.json", "npm install --no-package-lock", "npm test"),
 ];
 
+const MAX_TESTS_READ: usize = 1000;
+const PACKAGE_IMPORTS: [&str; 4] = ["from .", "from tests", "import tests", "from test."];
 const PYTHON_CONFIGS: [&str; 3] = ["pyproject.toml", "setup.cfg", "tox.ini"];
 
 /// `prepared` says that a set-up script installs the dependencies, which a clean checkout lacks.
 pub(crate) async fn checks(repo: &Repo, commit: &str, prepared: bool) -> Result<Vec<Check>, ptln_git::Error> {
     let names = repo.list(commit, &["tests/", "test/"]).await?.into_iter().collect();
     let mut wanted = [["package.json", "Makefile"].as_slice(), &PYTHON_CONFIGS].concat();
-    wanted.extend(python_tests(&names).next());
+    wanted.extend(python_tests(&names).take(MAX_TESTS_READ));
     let files = repo.read_files(commit, &wanted).await?;
     let files =
         files.into_iter().map(|(name, bytes)| (name, String::from_utf8_lossy(&bytes).into_owned())).collect();
@@ -53,7 +55,7 @@ impl Project {
         let mut commands: Vec<_> = by_manifest.chain(self.node(prepared)).collect();
         // A Makefile knows a Python project's environment better than a guess does.
         let make = self.text("Makefile").lines().any(|line| line.starts_with("test:"));
-        match self.python() {
+        match self.python(commands.is_empty()) {
             _ if make && commands.is_empty() => commands.push("make test".to_owned()),
             python => commands.extend(python),
         }
@@ -71,30 +73,40 @@ impl Project {
         Some(if has_dependencies && !prepared { format!("{install} && {test}") } else { test.to_string() })
     }
 
-    fn python(&self) -> Option<String> {
+    /// Beside another stack, only configured tests count: a stray `test_*.py` there is likely a sample.
+    fn python(&self, alone: bool) -> Option<String> {
         let configured = ["pytest.ini", "conftest.py", "tests/conftest.py"].iter().any(|file| self.has(file))
             || PYTHON_CONFIGS.iter().any(|file| self.text(file).contains("pytest"));
         let python = if self.has("uv.lock") { "uv run python" } else { "python3" };
-        match python_tests(&self.names).next() {
-            Some(test) if !configured && self.text(test).contains("TestCase") => {
-                let starts: BTreeSet<_> =
-                    python_tests(&self.names).filter_map(|test| self.unittest_start(test)).collect();
-                let commands: Vec<_> =
-                    starts.iter().map(|start| format!("{python} -m unittest discover {start}")).collect();
-                Some(commands.join(" && "))
-            }
-            None if !configured => None,
-            _ => Some(format!("{python} -m pytest")),
+        let tests: Vec<_> = python_tests(&self.names).collect();
+        if !configured && (tests.is_empty() || !alone) {
+            return None;
         }
+        // pytest runs both kinds of test, and unittest would pass over the others in silence.
+        if configured || !tests.iter().all(|test| self.text(test).contains("TestCase")) {
+            return Some(format!("{python} -m pytest"));
+        }
+        let as_package =
+            tests.iter().any(|test| PACKAGE_IMPORTS.iter().any(|it| self.text(test).contains(it)));
+        let starts: BTreeSet<_> =
+            tests.iter().filter_map(|test| self.unittest_start(test, as_package)).collect();
+        Some(
+            starts
+                .iter()
+                .map(|start| format!("{python} -m unittest discover {start}"))
+                .collect::<Vec<_>>()
+                .join(" && "),
+        )
     }
 
     /// The flags with which unittest finds `test`. It looks into packages, but not into plain folders.
-    fn unittest_start(&self, test: &str) -> Option<String> {
+    fn unittest_start(&self, test: &str, as_package: bool) -> Option<String> {
         let parent = |path: &str| path.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned();
         let packages =
             std::iter::successors(Some(parent(test)), |folder| (folder != ".").then(|| parent(folder)));
         let quoted = |folder: &str| shlex::try_quote(folder).ok().map(String::from);
         Some(match packages.take_while(|folder| self.has(&format!("{folder}/__init__.py"))).last() {
+            Some(package) if !as_package => format!("-s {}", quoted(&package)?),
             Some(package) => format!("-s {} -t {}", quoted(&package)?, quoted(&parent(&package))?),
             None => format!("-s {}", quoted(&parent(test))?),
         })
@@ -116,6 +128,7 @@ fn python_tests(names: &BTreeSet<String>) -> impl Iterator<Item = &str> {
         .map(String::as_str)
         .filter(|path| path.ends_with(".py") && !path.contains('\n'))
         .filter(is_test)
+        .filter(|path| !path.split('/').any(|part| ["fixtures", "testdata", "data"].contains(&part)))
 }
 
 #[cfg(test)]
@@ -143,9 +156,19 @@ mod tests {
         check(&[("tests/test_a.py", "class A(TestCase)")], &["python3 -m unittest discover -s tests"]);
         check(&[("test_a.py", "def test_a"), ("Makefile", "all:\ntest: all")], &["make test"]);
         check(
-            &[("tests/__init__.py", ""), ("tests/test_a.py", "TestCase"), ("tests/x y/test_b.py", "")],
+            &[
+                ("tests/__init__.py", ""),
+                ("tests/test_a.py", "from . import x; TestCase"),
+                ("tests/x y/test_b.py", "TestCase"),
+                ("tests/fixtures/test_c.py", ""),
+            ],
             &["python3 -m unittest discover -s 'tests/x y' && python3 -m unittest discover -s tests -t ."],
         );
+        check(
+            &[("tests/a/test_a.py", "TestCase"), ("tests/test_b.py", "def test_b")],
+            &["python3 -m pytest"],
+        );
+        check(&[("go.mod", ""), ("tests/test_sample.py", "")], &["go test ./..."]);
         check(&[("README.md", "")], &[]);
     }
 }

@@ -1,5 +1,6 @@
 //! What a shell command starts, as far as can be told without running it.
 
+use std::path::Path;
 use std::time::Duration;
 
 use ptln_process::Launcher;
@@ -24,13 +25,13 @@ pub fn script_of(command: &str) -> Option<&str> {
 }
 
 /// The command's program, if it goes by name and the shell knows no such thing; or pytest, if Python lacks it.
-pub async fn missing_program<'c>(launcher: &Launcher, command: &'c str) -> Option<&'c str> {
+pub async fn missing_program<'c>(launcher: &Launcher, dir: &Path, command: &'c str) -> Option<&'c str> {
     let name = program(command).filter(|name| name.starts_with('/') || !name.contains('/'))?;
     let (name, lookup) = match command.starts_with("python3 -m pytest") {
         true => ("pytest", "python3 -c 'import pytest'"),
         false => (name, r#"command -v "$0""#),
     };
-    let lookup = launcher.brief_command("sh").args(["-c", lookup, name]).dir(std::path::Path::new("/"));
+    let lookup = launcher.brief_command("sh").args(["-c", lookup, name]).dir(dir);
     lookup.output(Duration::from_secs(30)).await.is_ok_and(|output| output.code != 0).then_some(name)
 }
 

@@ -23,15 +23,10 @@ impl Repo {
         Ok(blame.split(' ').next().filter(|id| id.bytes().any(|digit| digit != b'0')).map(str::to_owned))
     }
 
-    /// The first value of a trailer in the commit's message, or nothing.
+    /// The first value of a trailer in the commit's message, or nothing. A squash merge quotes it, indented.
     pub async fn trailer(&self, commit: &str, key: &str) -> Result<String, Error> {
-        let format = format!("--format=%(trailers:key={key},valueonly)");
-        let values = self
-            .git
-            .quick("rev-list --max-count=1 --no-commit-header")
-            .args([&format, commit, "--"])
-            .text()
-            .await?;
-        Ok(values.lines().next().unwrap_or_default().trim().to_owned())
+        let message = self.git.quick("cat-file commit").arg(commit).text().await?;
+        let value = message.lines().find_map(|line| line.trim_start().strip_prefix(key)?.strip_prefix(':'));
+        Ok(value.unwrap_or_default().trim().to_owned())
     }
 }

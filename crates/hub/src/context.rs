@@ -5,7 +5,7 @@ use ptln_receipts::{Fact, MachineKey, Writer};
 use ptln_store::Transaction;
 use ptln_vocabulary::{Event, Run, Tally, Task};
 
-use crate::Error;
+use crate::{CreateRun, Error, Operation};
 
 /// One operation's transaction. Saving through it is what keeps events and totals true.
 pub struct Context {
@@ -32,7 +32,10 @@ impl Context {
         let last = self.transaction.last_receipt(run).await?;
         let (entries, seal) =
             last.map_or((0, None), |(place, line)| (place, serde_json::from_str(&line).ok()));
-        let mut writer = Writer::resume(&self.key, run, entries, seal);
+        let mut writer = match self.operation {
+            CreateRun::NAME => Writer::start(&self.key, run),
+            _ => Writer::resume(&self.key, run, entries, seal),
+        };
         let line = |fact| serde_json::to_string(&writer.append(Utc::now(), task, &self.actor, fact));
         let mut lines: Vec<_> = facts.iter().map(line).collect();
         lines.push(serde_json::to_string(&writer.seal()));

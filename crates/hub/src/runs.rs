@@ -84,7 +84,7 @@ impl Operation for ReviseWorklist {
 
         let (mut listed, mut known) = (HashMap::new(), HashMap::new());
         self.tasks.iter().for_each(|text| *listed.entry(text.clone()).or_insert(0) += 1);
-        let mut dropped = 0;
+        let mut dropped = Vec::new();
         for (_, task) in stored {
             let copies = known.entry(task.text.clone()).or_insert(0);
             *copies += 1;
@@ -94,7 +94,7 @@ impl Operation for ReviseWorklist {
             {
                 cx.transaction.delete_task(&run.id, task.index).await?;
                 *run.tally.count_of(&task) -= 1;
-                dropped += 1;
+                dropped.push(task.index);
             }
         }
         let mut added = self.tasks;
@@ -102,9 +102,15 @@ impl Operation for ReviseWorklist {
             known.get_mut(text).filter(|copies| **copies > 0).map(|copies| *copies -= 1).is_none()
         });
 
-        let message = (!added.is_empty() || dropped > 0).then(|| {
-            format!("The worklist has changed: {} added, {dropped} dropped", count(added.len(), "task"))
+        let message = (!added.is_empty() || !dropped.is_empty()).then(|| {
+            format!(
+                "The worklist has changed: {} added, {} dropped",
+                count(added.len(), "task"),
+                dropped.len()
+            )
         });
+        let fact = message.as_ref().map(|_| Fact::WorklistRevised { added: added.len(), dropped });
+        cx.attest(&run.id, None, fact.as_slice()).await?;
         run.tally.unfinished += added.len();
         cx.transaction.put_tasks(&run.id, &numbered(next_index, added)).await?;
         cx.save_run(run, None, message.clone()).await?;

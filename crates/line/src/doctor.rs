@@ -130,7 +130,8 @@ impl Examination {
 
         self.furnished = footing.rules.setup.is_some() || !footing.included.is_empty();
         for check in footing.rules.checks.iter().filter(|_| footing.rules.setup.is_none()) {
-            let missing = ptln_gate::missing_program(&Launcher::direct(), &check.command).await;
+            let missing =
+                ptln_gate::missing_program(&Launcher::direct(), repo.checkout(), &check.command).await;
             let detail =
                 missing.map(|name| format!("The check {} runs `{name}`, which is not installed", check.name));
             self.warn_of_obstacle("checks", detail, "Install it, or change .partyline/verify");
@@ -188,7 +189,7 @@ impl Examination {
             }
         }
         for command in crew.iter().flat_map(Crew::commands) {
-            let missing = ptln_gate::missing_program(&launcher, command).await;
+            let missing = ptln_gate::missing_program(&launcher, Path::new("."), command).await;
             self.warn_of_obstacle(
                 "command",
                 missing.map(|name| format!("`{name}` is not installed")),

@@ -57,7 +57,7 @@ impl Error {
             }
             Self::Config(ptln_config::Error::Damaged { .. }) => "Mend that file; it has not been changed",
             Self::Config(ptln_config::Error::DamagedKey(_)) => {
-                "Restore it, or move it aside: older receipts then need its public key pinned"
+                "Restore it, or move it aside: then pin the key that `ptln log verify` names before you touch an older run"
             }
             Self::Config(ptln_config::Error::Rejected { .. }) => "`ptln settings set --help` lists the keys",
             Self::Hub(ptln_hub::Error::NoSuchRun(_)) => "`ptln runs ls --all` lists the runs",

@@ -62,7 +62,9 @@ impl Line {
 }
 
 fn machine_key(home: &Home) -> Result<MachineKey, Error> {
-    Ok(MachineKey::from_seed(&home.machine_seed()?))
+    // Damaged settings are reported by whatever needs them, and must not keep a run from being stopped.
+    let pinned = home.settings().load().map(|settings| settings.trusted_keys.into_values().collect());
+    Ok(MachineKey::from_seed(&home.machine_seed()?).trusting(pinned.unwrap_or_default()))
 }
 
 /// Who this process acts as. Whatever a run started is an agent, however it got to run `ptln`.

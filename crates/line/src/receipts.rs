@@ -5,7 +5,7 @@ use std::path::Path;
 use ptln_git::Repo;
 use ptln_hub::{ExportReceipts, SearchReceipts};
 use ptln_process::Launcher;
-use ptln_receipts::{Fact, Flaw, Log, PublicKey};
+use ptln_receipts::{Entry, Fact, Flaw, Log, PublicKey};
 use ptln_vocabulary::{Run, Task};
 
 use crate::{Error, Line, machine_key, naming};
@@ -44,15 +44,17 @@ impl Line {
         Ok(ptln_receipts::verify(log, &trusted))
     }
 
-    /// As [`Line::verify`] for a stored run, whose log must also be its own.
+    /// As [`Line::verify`] for a stored run, whose log must also be its own and bear out its records.
     pub async fn verify_run(
         &self,
         run: &Run,
         also_trusted: &[PublicKey],
     ) -> Result<Result<Log, Flaw>, Error> {
+        // Read first, since a live run signs a step as it records it.
+        let tasks = self.tasks(run).await?;
         let lines = self.hub.call(ExportReceipts { run: run.id.clone() }).await?;
         Ok(self.verify(&lines.join("\n"), also_trusted)?.and_then(|log| match log.seal.run == run.id {
-            true => Ok(log),
+            true => log.vouch_for(&tasks).map(|()| log),
             false => Err(Flaw::WrongSeal(log.seal.entries)),
         }))
     }
@@ -72,25 +74,35 @@ impl Line {
             ));
         };
 
-        let mentions = self.hub.call(SearchReceipts { text: commit.clone() }).await?;
-        let made = mentions.into_iter().rev().find_map(|entry| match entry.fact()? {
-            Fact::Committed { commit: tip, commits, .. } if commits.contains(&commit) => {
-                Some((entry.run, entry.task?, Some(tip)))
-            }
-            _ => None,
-        });
-        let (run, index, within) = match made {
-            Some(found) => found,
-            None => {
-                let trailer = repo.trailer(&commit, naming::TRAILER).await?;
-                let claim = trailer
-                    .split_once('/')
-                    .and_then(|(run, index)| Some((run.to_owned(), index.parse().ok()?, None)));
-                let message = format!("No task on this machine made commit {}", ptln_git::short(&commit));
-                claim.ok_or_else(|| Error::refused(message, "`git show` has what else is known of it"))?
-            }
+        // Later tasks may have merged the commit, so the one that it names counts first, and then the earliest.
+        let claim = repo.trailer(&commit, naming::TRAILER).await?;
+        let claim = claim.split_once('/').and_then(|(run, index)| Some((run, index.parse::<u32>().ok()?)));
+        let claim = claim.filter(|(run, _)| !run.is_empty());
+        let is_claimed = |entry: &Entry| {
+            claim.is_some_and(|(run, index)| entry.run.starts_with(run) && entry.task == Some(index))
         };
-        let run = self.find_run(Some(&run), dir).await?;
+        let mut made: Vec<_> = self.hub.call(SearchReceipts { text: commit.clone() }).await?;
+        made.retain(|entry| matches!(entry.fact(), Some(Fact::Committed { commits, .. }) if commits.contains(&commit)));
+        let first = made.iter().min_by_key(|entry| (!is_claimed(entry), &entry.at));
+
+        let unknown = |what: &str| {
+            Error::refused(
+                format!("Commit {} {what}", ptln_git::short(&commit)),
+                "`git show` has what else is known of it",
+            )
+        };
+        let (run, index) = first
+            .and_then(|entry| Some((entry.run.as_str(), entry.task?)))
+            .or(claim)
+            .ok_or_else(|| unknown("is from no task on this machine"))?;
+        let run = self
+            .find_run(Some(run), dir)
+            .await
+            .map_err(|_| unknown("names a task that this machine does not know"))?;
+        let attempts = made.iter().filter(|entry| entry.run == run.id && entry.task == Some(index));
+        let within = attempts
+            .max_by_key(|entry| entry.seq)
+            .and_then(|entry| Some(entry.payload["commit"].as_str()?.to_owned()));
         Ok(Origin {
             commit,
             task: self.task(&run, index).await?,

@@ -84,7 +84,7 @@ enum Block {
 struct Section {
     range: Range<usize>,
     has_prose: bool,
-    /// Whether it has items, and all are ticked.
+    /// Whether all its items are ticked, if it has any.
     done: Option<bool>,
 }
 
@@ -97,15 +97,16 @@ fn markdown(text: &str) -> Worklist {
         blocks.iter().filter(move |(block, _)| wanted(block)).map(|(_, range)| range)
     };
     let prose: Vec<_> = has(|block| matches!(block, Block::Prose)).collect();
-    let open: Vec<_> = sections.iter().filter(|section| section.done != Some(true)).collect();
+    let open: Vec<_> =
+        sections.iter().filter(|section| section.has_prose || section.done != Some(true)).collect();
     // A checkbox usually marks a task, so it takes more prose to outweigh one.
     let described = match has(|block| matches!(block, Block::Item(Some(_)))).next() {
-        Some(_) => open.iter().all(|section| section.has_prose),
+        Some(_) => open.iter().all(|section| section.has_prose || section.done.is_none()),
         None => open.iter().any(|section| section.has_prose),
     };
     let has_items = has(|block| matches!(block, Block::Item(_))).next().is_some();
 
-    let (tasks, left_out): (Vec<_>, _) = if has_items && !(described && sections.len() > 1) {
+    let (tasks, left_out): (Vec<_>, _) = if has_items && !(described && open.len() > 1) {
         let items = has(|block| matches!(block, Block::Item(None | Some(false))));
         (items.map(|range| item_text(&text[range.clone()])).collect(), prose.first())
     } else if let Some(first) = sections.first() {
@@ -229,6 +230,11 @@ mod tests {
         assert_eq!(
             (checklist.tasks.join(" ").as_str(), checklist.left_out.as_deref()),
             ("a c", Some("From March."))
+        );
+        assert_eq!(markdown("## Bugs\nFrom March.\n\n- [ ] a\n## Done\n- [x] d\n").tasks, ["a"]);
+        assert_eq!(
+            markdown("## A\nThis.\n\n- [x] agreed\n\n## Typo\n").tasks,
+            ["A\nThis.\n\n- [x] agreed", "Typo"]
         );
         assert_eq!(markdown("One, hard\nwrapped.\n\nTwo.\n").tasks, ["One, hard\nwrapped.", "Two."]);
         assert_eq!(markdown("## Soon\nUse tabs.\n- a\n").left_out.as_deref(), Some("Use tabs."));

@@ -73,18 +73,23 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    pub fn start(key: &'a MachineKey, run: &'a str) -> Self {
+        Self { key, run, entries: 0, hash: String::new() }
+    }
+
     /// Continues a log that has `entries` entries and this `seal`.
     ///
-    /// After a seal that is not ours the chain is left broken, so that we never sign for a forged past.
+    /// Without a seal that we trust, the chain is left broken, so that we never sign for a forged or wiped past.
     pub fn resume(key: &'a MachineKey, run: &'a str, entries: u64, seal: Option<Seal>) -> Self {
-        let ours = |seal: &Seal| {
-            seal.run == run && seal.entries == entries && seal.key == key.public() && seal.is_signed()
+        let sound = |seal: &Seal| {
+            seal.run == run && seal.entries == entries && key.trusts(&seal.key) && seal.is_signed()
         };
-        let hash = match seal {
-            None if entries == 0 => String::new(),
-            seal => seal.filter(ours).map_or_else(|| "broken".to_owned(), |seal| seal.hash),
-        };
-        Self { key, run, entries, hash }
+        Self {
+            key,
+            run,
+            entries,
+            hash: seal.filter(sound).map_or_else(|| "broken".to_owned(), |seal| seal.hash),
+        }
     }
 
     pub fn append(&mut self, at: DateTime<Utc>, task: Option<u32>, actor: &str, fact: &Fact) -> Entry {

@@ -13,6 +13,10 @@ pub enum Fact {
     RunResumed {
         options_sha256: String,
     },
+    WorklistRevised {
+        added: usize,
+        dropped: Vec<u32>,
+    },
     RunEnded {
         status: RunStatus,
     },
@@ -42,6 +46,7 @@ pub enum Fact {
         commit: String,
         commits: Vec<String>,
         diff_sha256: String,
+        by_hand: bool,
     },
     Lane {
         commit: String,

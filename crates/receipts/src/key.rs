@@ -3,19 +3,31 @@ use serde::{Deserialize, Serialize};
 
 /// The Ed25519 key with which this machine seals its logs.
 #[derive(Clone)]
-pub struct MachineKey(SigningKey);
+pub struct MachineKey {
+    secret: SigningKey,
+    /// The keys whose logs it may continue, such as one that it has replaced.
+    pinned: Vec<PublicKey>,
+}
 
 impl MachineKey {
     pub fn from_seed(seed: &[u8; 32]) -> Self {
-        Self(SigningKey::from_bytes(seed))
+        Self { secret: SigningKey::from_bytes(seed), pinned: Vec::new() }
+    }
+
+    pub fn trusting(self, pinned: Vec<PublicKey>) -> Self {
+        Self { pinned, ..self }
+    }
+
+    pub(crate) fn trusts(&self, key: &PublicKey) -> bool {
+        *key == self.public() || self.pinned.contains(key)
     }
 
     pub fn public(&self) -> PublicKey {
-        PublicKey(hex::encode(self.0.verifying_key()))
+        PublicKey(hex::encode(self.secret.verifying_key()))
     }
 
     pub(crate) fn sign(&self, message: &str) -> String {
-        hex::encode(self.0.sign(message.as_bytes()).to_bytes())
+        hex::encode(self.secret.sign(message.as_bytes()).to_bytes())
     }
 }
 

@@ -1,5 +1,10 @@
+use std::collections::HashMap;
+
+use ptln_vocabulary::{Lane, Task, TaskStatus};
+use serde_json::Value;
+
 use crate::chain::{SEAL, VERSION};
-use crate::{Entry, PublicKey, Seal};
+use crate::{Entry, Fact, PublicKey, Seal, digest};
 
 /// A log that is whole, and sealed by a trusted key.
 #[derive(Clone, Debug)]
@@ -12,6 +17,10 @@ pub struct Log {
 pub enum Flaw {
     #[error("it does not end in a seal, so its end has been cut off or altered")]
     Unsealed,
+    #[error("it is a JSON array; export it without --json")]
+    NotLines,
+    #[error("what is stored of task {0} is not what was signed")]
+    Contradicted(u32),
     #[error("it is in version {0} of the format, which this ptln does not know")]
     Version(u32),
     #[error("entry {0} is not a receipt")]
@@ -30,6 +39,9 @@ pub enum Flaw {
 
 /// Checks the JSON Lines of a log. Blank lines, spacing and the order of keys do not matter.
 pub fn verify(text: &str, trusted: &[PublicKey]) -> Result<Log, Flaw> {
+    if text.starts_with('[') {
+        return Err(Flaw::NotLines);
+    }
     let mut lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim().is_empty());
     let seal = lines.next_back().and_then(|line| serde_json::from_str::<Seal>(line).ok());
     let seal = seal.filter(|seal| seal.kind == SEAL).ok_or(Flaw::Unsealed)?;
@@ -40,7 +52,7 @@ pub fn verify(text: &str, trusted: &[PublicKey]) -> Result<Log, Flaw> {
     let mut entries: Vec<Entry> = Vec::new();
     for (line, seq) in lines.zip(0..) {
         let entry: Entry = serde_json::from_str(line).map_err(|_| Flaw::Unreadable(seq))?;
-        if entry.hash != entry.true_hash() {
+        if entry.hash != entry.true_hash() || !is_spelled_out(line, &entry) {
             return Err(Flaw::Edited(seq));
         }
         if entry.seq != seq || entry.prev_hash != entries.last().map_or("", |last| &last.hash) {
@@ -61,6 +73,50 @@ pub fn verify(text: &str, trusted: &[PublicKey]) -> Result<Log, Flaw> {
     Ok(Log { entries, seal })
 }
 
+/// Whether `line` has each field of `entry` exactly once. Readers disagree on which of two counts.
+fn is_spelled_out(line: &str, entry: &Entry) -> bool {
+    let count_keys = |json: &str| {
+        let unescaped = json.replace("\\\\", "").replace("\\\"", "");
+        unescaped.split('"').step_by(2).map(|outside| outside.matches(':').count()).sum::<usize>()
+    };
+    let (written, meant) = (serde_json::from_str::<Value>(line).ok(), serde_json::to_value(entry).ok());
+    written == meant && meant.is_some_and(|meant| count_keys(&meant.to_string()) == count_keys(line))
+}
+
+impl Log {
+    /// Checks that whatever `tasks` claim of their text, verdict and acceptance was signed.
+    pub fn vouch_for(&self, tasks: &[Task]) -> Result<(), Flaw> {
+        let mut facts: HashMap<_, Vec<_>> = HashMap::new();
+        self.entries.iter().for_each(|entry| facts.entry(entry.task).or_default().extend(entry.fact()));
+        let unsigned =
+            |task: &&Task| !is_signed(task, facts.get(&Some(task.index)).map_or(&[], Vec::as_slice));
+        tasks.iter().find(unsigned).map_or(Ok(()), |task| Err(Flaw::Contradicted(task.index)))
+    }
+}
+
+fn is_signed(task: &Task, facts: &[Fact]) -> bool {
+    let any = |wanted: &dyn Fn(&Fact) -> bool| facts.iter().any(wanted);
+    let text = digest(&task.text);
+    let forked = task.branch.is_none()
+        || any(&|fact| matches!(fact, Fact::Forked { task_sha256, .. } if *task_sha256 == text));
+    let judged = task.judgment().is_none_or(|gate| {
+        let ran = |lane: &Lane| {
+            any(&|fact| {
+                matches!(fact, Fact::Lane { commit, lane: kind, command, code, .. }
+                    if (commit, kind, command, code) == (&gate.commit, &lane.kind, &lane.command, &lane.code))
+            })
+        };
+        gate.lanes.iter().all(ran)
+            && any(&|fact| matches!(fact, Fact::Judged { commit, verdict, .. } if *commit == gate.commit && *verdict == gate.verdict()))
+    });
+    let accepted = task.accepted.as_ref().is_none_or(|it| {
+        facts.contains(&Fact::Accepted { commit: it.commit.clone(), overrides_gate: it.overrides_gate })
+    });
+    let let_through =
+        task.accepted.is_some() || task.judgment().is_some_and(|gate| gate.verdict().lets_through());
+    forked && judged && accepted && (task.status != TaskStatus::Done || let_through)
+}
+
 #[cfg(test)]
 mod tests {
     use chrono::DateTime;
@@ -69,7 +125,7 @@ mod tests {
     use serde_json::to_string;
 
     use super::*;
-    use crate::{Fact, MachineKey, Writer};
+    use crate::{MachineKey, Writer};
 
     fn key(seed: u8) -> MachineKey {
         MachineKey::from_seed(&[seed; 32])
@@ -78,7 +134,11 @@ mod tests {
     /// `count` more entries and a seal, after `earlier` lines.
     fn extend(key: &MachineKey, mut lines: Vec<String>, count: usize) -> Vec<String> {
         let seal = lines.pop().map(|line| serde_json::from_str(&line).unwrap());
-        let mut writer = Writer::resume(key, "r", lines.len() as u64, seal);
+        let mut writer = if seal.is_none() {
+            Writer::start(key, "r")
+        } else {
+            Writer::resume(key, "r", lines.len() as u64, seal)
+        };
         for _ in 0..count {
             let fact = Fact::Accepted { commit: "abc".into(), overrides_gate: true };
             lines.push(to_string(&writer.append(DateTime::UNIX_EPOCH, Some(1), "ada", &fact)).unwrap());
@@ -105,6 +165,10 @@ mod tests {
         assert_eq!(with(|lines| lines.swap(1, 2)), Some(Flaw::OutOfPlace(1)));
         assert_eq!(with(|lines| drop(lines.remove(3))), Some(Flaw::WrongSeal(3)));
         assert_eq!(with(|lines| lines.truncate(2)), Some(Flaw::Unsealed));
+        assert_eq!(
+            with(|lines| lines[1] = lines[1].replace("\"commit\"", "\"override\":false,\"commit\"")),
+            Some(Flaw::Edited(1))
+        );
         assert_eq!(flaw(&[]), Some(Flaw::Unsealed));
     }
 
@@ -116,6 +180,26 @@ mod tests {
         forged[2] = forged[2].replace(&key(2).public().to_string(), &key(1).public().to_string());
         assert_eq!(flaw(&forged), Some(Flaw::Forged));
         assert_eq!(flaw(&extend(&key(1), forged, 1)), Some(Flaw::OutOfPlace(2)));
+    }
+
+    #[test]
+    fn a_log_goes_on_from_a_pinned_key_but_not_from_nothing() {
+        assert_eq!(
+            flaw(&extend(&key(1).trusting(vec![key(2).public()]), extend(&key(2), Vec::new(), 2), 1)),
+            None
+        );
+        let (key, fact) = (key(1), Fact::Accepted { commit: "abc".into(), overrides_gate: true });
+        let mut wiped = Writer::resume(&key, "r", 0, None);
+        let entry = to_string(&wiped.append(DateTime::UNIX_EPOCH, None, "ada", &fact)).unwrap();
+        assert_eq!(flaw(&[entry, to_string(&wiped.seal()).unwrap()]), Some(Flaw::OutOfPlace(0)));
+    }
+
+    #[test]
+    fn a_record_that_claims_more_than_was_signed_is_contradicted() {
+        let log = verify(&extend(&key(1), Vec::new(), 1).join("\n"), &[key(1).public()]).unwrap();
+        let task = |status| [Task { index: 1, status, ..Task::default() }];
+        assert_eq!(log.vouch_for(&task(TaskStatus::Queued)), Ok(()));
+        assert_eq!(log.vouch_for(&task(TaskStatus::Done)), Err(Flaw::Contradicted(1)));
     }
 
     #[test]

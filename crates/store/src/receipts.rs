@@ -30,11 +30,9 @@ impl Transaction {
         Ok(())
     }
 
-    /// The lines of any run that have `text` in them, in order within each run.
+    /// The lines of any run that have `text` in them.
     pub async fn search_receipts(&self, text: &str) -> Result<Vec<String>, Error> {
         let rows = Entity::find().filter(Column::Line.contains(text)).all(&self.0).await?;
-        let mut rows: Vec<_> = rows.into_iter().map(|row| (row.seq, row.line)).collect();
-        rows.sort();
-        Ok(rows.into_iter().map(|(_, line)| line).collect())
+        Ok(rows.into_iter().map(|row| row.line).collect())
     }
 }

@@ -65,6 +65,7 @@ impl Job<'_> {
             commit: report.commit.clone(),
             commits,
             diff_sha256: digest(diff),
+            by_hand: self.task.by_hand,
         });
         report.notes.extend(footing.rules.note.clone());
         let verb = if self.owner.run.spec.no_commit { "took snapshot" } else { "committed" };
@@ -130,11 +131,14 @@ impl Job<'_> {
             Some(chain) => repo.branch_tip(chain).await?,
             None => None,
         };
-        if let Some(fork) = repo.merge_base(chain.as_ref().unwrap_or(&footing.commit), commit).await?
-            && fork != commit
-            && (repo.is_ancestor(&base, &fork).await? || !repo.is_ancestor(&base, commit).await?)
-        {
-            self.task.base = Some(fork);
+        let fork = repo.merge_base(chain.as_ref().unwrap_or(&footing.commit), commit).await?;
+        if let Some(fork) = fork.filter(|fork| fork != commit) {
+            let rules = recorded(&self.task.rules_commit)?;
+            let went_back = fork != rules && repo.is_ancestor(&fork, &rules).await?;
+            let rewritten = !repo.is_ancestor(&base, commit).await? && !went_back;
+            if rewritten || repo.is_ancestor(&base, &fork).await? {
+                self.task.base = Some(fork);
+            }
         }
         // The person may have mended the rules rather than the code.
         self.task.rules_commit = Some(footing.commit.clone());

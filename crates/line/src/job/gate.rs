@@ -27,6 +27,7 @@ impl Job<'_> {
             if report.failure().is_some() {
                 owner.check_disk()?;
             }
+            self.facts.extend(report.lanes.iter().map(|lane| lane_fact(&commit, lane)));
         }
         if let Some(reviewer) = reviewer.filter(|_| report.failure().is_none()) {
             (self.task.stage, self.task.gate) = (Stage::Review, Some(report.clone()));
@@ -65,9 +66,10 @@ impl Job<'_> {
         let Agent::Command(command) = reviewer else { return Ok(()) };
         let (Some(script), repo) = (ptln_gate::script_of(command), &self.owner.repo) else { return Ok(()) };
         let rules = recorded(&self.task.rules_commit)?;
-        let fork = repo.merge_base(&rules, commit).await?.unwrap_or(rules);
-        if repo.object_at(&fork, script).await? != repo.object_at(commit, script).await? {
-            return Err(Error::obstacle(format!("its {script}, which is the reviewer, is not the base's")));
+        if repo.object_at(&rules, script).await? != repo.object_at(commit, script).await? {
+            let message =
+                format!("its {script}, the reviewer, is not the base's; restore it or rebase, then regate");
+            return Err(Error::obstacle(message));
         }
         Ok(())
     }
@@ -165,22 +167,15 @@ pub(super) fn explain(lane: &Lane) -> String {
     }
 }
 
-/// A finished report, for the receipts.
+fn lane_fact(commit: &str, lane: &Lane) -> Fact {
+    let Lane { name, kind, command, agent, code, .. } = lane.clone();
+    Fact::Lane { commit: commit.to_owned(), name, lane: kind, command, agent, code }
+}
+
+/// The rest of a finished report, for the receipts. Its checks went in before the review began.
 pub(super) fn facts(report: &GateReport) -> Vec<Fact> {
-    let commit = || report.commit.clone();
-    let lane = |Lane { name, kind, command, agent, code, .. }| Fact::Lane {
-        commit: commit(),
-        name,
-        lane: kind,
-        command,
-        agent,
-        code,
-    };
-    let judged = Fact::Judged {
-        commit: commit(),
-        verdict: report.verdict(),
-        code: report.code(),
-        findings: report.findings.len(),
-    };
-    report.lanes.iter().cloned().map(lane).chain([judged]).collect()
+    let (commit, findings) = (report.commit.clone(), report.findings.len());
+    let judged = Fact::Judged { commit, verdict: report.verdict(), code: report.code(), findings };
+    let rest = report.lanes.iter().filter(|lane| !matches!(lane.kind, LaneKind::Setup | LaneKind::Check));
+    rest.map(|lane| lane_fact(&report.commit, lane)).chain([judged]).collect()
 }

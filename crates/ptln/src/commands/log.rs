@@ -117,6 +117,9 @@ fn describe(fact: Fact) -> String {
             format!("filed {} on {base_branch}", ptln_vocabulary::text::count(tasks, "task"))
         }
         Fact::RunResumed { .. } => "resumed the run".to_owned(),
+        Fact::WorklistRevised { added, dropped } => {
+            format!("revised the worklist: {added} added, {} dropped", dropped.len())
+        }
         Fact::RunEnded { status } => format!("left the run {status}"),
         Fact::Forked { title, base, .. } => format!("forked {} for: {title}", short(&base)),
         Fact::TurnBegan { role, agent, prompt_sha256 } => {
@@ -126,6 +129,9 @@ fn describe(fact: Fact) -> String {
             format!("got reply {} from the {role}, {agent}, for {tokens} tokens", short(&reply))
         }
         Fact::TurnEnded { role, tokens, .. } => format!("got no reply from the {role}, for {tokens} tokens"),
+        Fact::Committed { commit, by_hand: true, .. } => {
+            format!("took {} as a person left it", short(&commit))
+        }
         Fact::Committed { commit, diff_sha256, .. } => {
             format!("made {}, with diff {}", short(&commit), short(&diff_sha256))
         }

@@ -12,7 +12,7 @@ use crate::{json, summary};
 /// The morning summary: what is ready, what needs a person and why, and what it cost
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Cover the runs that were active since then: a time ago like `12h`, or a date like `2027-01-31`
+    /// Cover the runs that were active since then: a time ago like `12h`, or a date like `2027-01-31`. What still waits for you is always listed
     #[arg(long, value_name = "WHEN", default_value = "24h", value_parser = moment)]
     since: DateTime<Utc>,
     /// Those of every repository, not only this one
@@ -25,11 +25,17 @@ type Runs = [(RunView, Vec<Task>)];
 pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let line = cx.line().await?;
     let repo = if args.all { None } else { Line::repo_at(&cx.dir()?).await };
-    let (mut runs, mut spent) = (Vec::new(), Usage::default());
+    let (mut runs, mut spent, mut active) = (Vec::new(), Usage::default(), 0);
     for view in line.runs(RunFilter { repo, ..RunFilter::default() }).await?.into_iter().rev() {
-        if view.live || view.run.updated >= args.since {
+        let recent = view.live || view.run.updated >= args.since;
+        if recent {
+            active += 1;
             spent += view.run.usage;
-            let tasks = line.tasks(&view.run).await?;
+        }
+        // What waits for a person does not stop waiting by getting old.
+        if recent || view.run.tally.held > 0 || view.run.pause.is_some() || view.is_interrupted() {
+            let mut tasks = line.tasks(&view.run).await?;
+            tasks.retain(|task| recent || task.is_held());
             runs.push((view, tasks));
         }
     }
@@ -37,13 +43,13 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
         let runs: Vec<_> = runs.iter().map(|(view, tasks)| json::run_with_tasks(view, tasks)).collect();
         json!({"since": args.since, "tokens": spent.tokens(), "cost_usd": spent.cost_usd, "runs": runs})
     };
-    cx.ui.report(json, || render(&runs, args.since, spent));
+    cx.ui.report(json, || render(&runs, active, args.since, spent));
     Ok(Exit::Done)
 }
 
-fn render(runs: &Runs, since: DateTime<Utc>, spent: Usage) -> String {
+fn render(runs: &Runs, active: usize, since: DateTime<Utc>, spent: Usage) -> String {
     let spending = ui::spending(spent).unwrap_or_else(|| "no tokens reported".to_owned());
-    let title = format!("{} since {}", text::count(runs.len(), "run"), ui::local_time(since));
+    let title = format!("{} since {}", text::count(active, "run"), ui::local_time(since));
     let unfinished = runs
         .iter()
         .filter(|(view, _)| view.run.tally.unfinished > 0)

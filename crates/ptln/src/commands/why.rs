@@ -31,11 +31,14 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
             ),
         ),
         Some(_) if within == task.commit => {
-            paint(PLAIN, format!("Commit {} comes from {name}.", short(&commit)))
+            paint(PLAIN, format!("Commit {} is part of {name}.", short(&commit)))
         }
         Some(_) => paint(
             WARN,
-            format!("Commit {} comes from an attempt at {name} that was replaced.", short(&commit)),
+            format!(
+                "Commit {} is part of an attempt at {name} that was replaced or discarded.",
+                short(&commit)
+            ),
         ),
     };
     let json = || {

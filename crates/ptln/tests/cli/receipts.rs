@@ -66,6 +66,8 @@ fn why_leads_from_a_line_to_its_task_and_tells_a_copy_from_the_original() {
     let env = project();
     let done = task(env.work("echo one >a; git add a; git commit -qm mine; echo two >b", &[]), 0);
     env.git(["merge", "-q", text(&done["branch"])]);
+    env.work(&format!("git merge -q {}; touch c", text(&done["branch"])), &["--base", "main~2"])
+        .expect_exit(0);
     let origin = env.ptln(["why", "a:1", "--json"]).expect_exit(0).json();
     assert_eq!(
         (&origin["within"], text(&origin["origin"]["tasks"][0]["task"])),
@@ -74,7 +76,7 @@ fn why_leads_from_a_line_to_its_task_and_tells_a_copy_from_the_original() {
 
     env.sh("echo three >b; git commit -qa --amend --no-edit");
     env.ptln(["why", "HEAD"]).expect_exit(0).expect_text("not a commit that the gate saw");
-    env.ptln(["why", "README.md:1"]).expect_exit(2).expect_text("No task");
+    env.ptln(["why", "README.md:1"]).expect_exit(2).expect_text("from no task");
 }
 
 #[test]
@@ -100,5 +102,6 @@ fn the_report_says_what_needs_a_person_and_why() {
                       verified: crank-[ID]-01-task-1
         ");
     });
-    env.ptln(["report", "--since", "2999-01-01"]).expect_text("0 runs");
+    let later = env.ptln(["report", "--since", "2999-01-01"]).expect_text("Held for you").stdout;
+    assert!(later.starts_with("0 runs") && !later.contains("Done"), "{later}");
 }

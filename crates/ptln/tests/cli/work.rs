@@ -170,7 +170,9 @@ fn edits_that_the_index_was_told_to_overlook_are_committed() {
 
 #[test]
 fn a_branch_that_has_left_the_base_behind_is_held() {
-    project().work("git reset -q --hard HEAD~", &[]).expect_exit(4).expect_text("no longer builds on");
+    let env = project();
+    env.work("git reset -q --hard HEAD~; touch a", &[]).expect_exit(4).expect_text("no longer builds on");
+    env.runs(&["regate"]).expect_exit(4).expect_text("no longer builds on");
 }
 
 #[test]
