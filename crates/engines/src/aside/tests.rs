@@ -72,14 +72,14 @@ fn what_the_agent_wrote_stays_and_what_it_replaced_is_kept() {
 
 #[test]
 fn nothing_is_moved_through_a_link() {
-    let checkout = Checkout::with(&[("../shared/plugins/p", "shared"), ("real/plugins/p", "own")]);
-    symlink("../shared", checkout.dir.join("link")).unwrap();
+    let checkout = Checkout::with(&[("../common/plugins/p", "common"), ("real/plugins/p", "own")]);
+    symlink("../common", checkout.dir.join("link")).unwrap();
     assert_eq!(checkout.hide(&["link/plugins", "real/plugins"]), ["link", "real/plugins"].map(Path::new));
     fs::remove_dir(checkout.dir.join("real")).unwrap();
-    symlink("../shared", checkout.dir.join("real")).unwrap();
+    symlink("../common", checkout.dir.join("real")).unwrap();
 
     let displaced = checkout.put_back();
-    assert_eq!(fs::read_to_string(checkout.dir.join("link/plugins/p")).unwrap(), "shared");
+    assert_eq!(fs::read_to_string(checkout.dir.join("link/plugins/p")).unwrap(), "common");
     assert_eq!(fs::read_to_string(displaced[0].join("p")).unwrap(), "own");
 }
 
