@@ -53,7 +53,7 @@ impl Line {
     /// Records that the person takes the task's commit, which must be all that its branch and worktree hold.
     pub async fn accept(&self, run: &Run, task: &Task, observer: Observer<'_>) -> Result<Task, Error> {
         self.hub.actor().require_person()?;
-        let name = format!("{}/{}", run.short_id(), task.index);
+        let name = run.task_name(task);
         let regate = |what: &str| {
             Error::refused(format!("Task {name} {what}"), format!("Run `ptln runs regate {name}` first"))
         };

@@ -230,34 +230,26 @@ impl Examination {
     }
 
     pub(crate) fn pass(&mut self, name: &str, detail: String) {
-        self.diagnoses.push(Diagnosis { name: name.to_owned(), health: Health::Ok, detail, fix: None });
+        self.add(name, Health::Ok, Some(detail), None);
     }
 
     fn warn(&mut self, name: &str, detail: Option<String>, fix: Option<&str>) {
-        let warning = |detail| Diagnosis {
-            name: name.to_owned(),
-            health: Health::Warn,
-            detail,
-            fix: fix.map(str::to_owned),
-        };
-        self.diagnoses.extend(detail.map(warning));
+        self.add(name, Health::Warn, detail, fix);
     }
 
     /// For what lets a run start, but will hold it up.
     fn warn_of_obstacle(&mut self, name: &str, detail: Option<String>, fix: &str) {
-        let fix = Some(fix.to_owned());
-        self.diagnoses.extend(detail.map(|detail| Diagnosis {
-            name: name.to_owned(),
-            health: Health::Fail,
-            detail,
-            fix,
-        }));
+        self.add(name, Health::Fail, detail, Some(fix));
     }
 
     pub(crate) fn fail(&mut self, name: &str, error: Error) {
-        let (detail, fix) = (error.to_string(), error.hint().map(str::to_owned));
-        self.diagnoses.push(Diagnosis { name: name.to_owned(), health: Health::Fail, detail, fix });
+        self.add(name, Health::Fail, Some(error.to_string()), error.hint());
         self.error.get_or_insert(error);
+    }
+
+    fn add(&mut self, name: &str, health: Health, detail: Option<String>, fix: Option<&str>) {
+        let (name, fix) = (name.to_owned(), fix.map(str::to_owned));
+        self.diagnoses.extend(detail.map(|detail| Diagnosis { name, health, detail, fix }));
     }
 
     pub(crate) fn warnings(&self) -> impl Iterator<Item = &str> {

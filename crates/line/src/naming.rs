@@ -56,7 +56,7 @@ pub(crate) fn commit_message(run: &Run, task: &Task, prefix: Option<String>) -> 
     let wrapping = Options::new(72).break_words(false).word_splitter(WordSplitter::NoHyphenation);
     let body =
         if subject.contains(&whole) { String::new() } else { textwrap::fill(&whole, wrapping) + "\n\n" };
-    format!("{prefix}: {subject}\n\n{body}{TRAILER}: {}/{}\n", run.short_id(), task.index)
+    format!("{prefix}: {subject}\n\n{body}{TRAILER}: {}\n", run.task_name(task))
 }
 
 /// Where a repository's worktrees go.

@@ -133,8 +133,7 @@ pub(crate) fn next_steps(view: &RunView, tasks: &[Task]) -> String {
     let first = |wanted: fn(&Task) -> bool| {
         tasks.iter().find(|task| task.has_ended() && !task.discarded && wanted(task))
     };
-    let name =
-        |task: &Task| if run.tally.total() == 1 { id.to_owned() } else { format!("{id}/{}", task.index) };
+    let name = |task: &Task| if run.tally.total() == 1 { id.to_owned() } else { run.task_name(task) };
     let mut steps: Vec<(String, &str)> = Vec::new();
     if view.live {
         steps.push(match run.request {

@@ -102,6 +102,11 @@ impl Run {
     pub fn short_id(&self) -> &str {
         self.id.get(..8).unwrap_or(&self.id)
     }
+
+    /// `RUN/N`, which is how people and commit trailers name a task.
+    pub fn task_name(&self, task: &Task) -> String {
+        format!("{}/{}", self.short_id(), task.index)
+    }
 }
 
 /// How many of a run's tasks stand where.

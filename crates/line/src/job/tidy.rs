@@ -1,6 +1,5 @@
 //! Clearing away a task's worktree and branch without losing what is in them.
 
-use ptln_receipts::Fact;
 use ptln_vocabulary::{GateCode, Stage, TaskStatus};
 
 use super::{Job, recorded};
@@ -33,12 +32,9 @@ impl Job<'_> {
                     Ok(()) => self.join_chain().await?,
                     Err(error) if self.owner.is_stopping() => return Err(error),
                     Err(error) => {
-                        (self.task.status, self.task.accepted) = (TaskStatus::Blocked, None);
-                        self.task.code = Some(GateCode::GateUnjudgeable);
-                        self.task.detail = Some(error.to_string());
-                        let (commit, status, code) =
-                            (self.task.commit.clone(), self.task.status, self.task.code);
-                        self.facts.push(Fact::Concluded { commit, status, code });
+                        self.task.accepted = None;
+                        let (code, detail) = (Some(GateCode::GateUnjudgeable), Some(error.to_string()));
+                        self.conclude(TaskStatus::Blocked, code, detail).await?;
                     }
                 }
             }

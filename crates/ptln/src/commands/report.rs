@@ -71,8 +71,7 @@ fn list(runs: &Runs, wanted: fn(&Task) -> bool) -> String {
         .iter()
         .flat_map(|(view, tasks)| tasks.iter().filter(|task| wanted(task)).map(move |task| (view, task)))
     {
-        let ((style, mark, outcome), name) =
-            (summary::outcome(task), format!("{}/{}", view.run.short_id(), task.index));
+        let ((style, mark, outcome), name) = (summary::outcome(task), view.run.task_name(task));
         let (tone, more) = match task.status {
             TaskStatus::Done => (DIM, task.branch.as_deref()),
             _ => (WARN, task.detail.as_deref()),

@@ -21,7 +21,7 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let Origin { commit, run, task, within, receipts } = line.why(&cx.dir()?, &args.subject).await?;
     let entries: Vec<_> =
         receipts.iter().flat_map(|log| &log.entries).filter(|entry| entry.task == Some(task.index)).collect();
-    let (view, name) = (line.view(run.clone()), format!("task {}/{}", run.short_id(), task.index));
+    let (view, name) = (line.view(run.clone()), format!("task {}", run.task_name(&task)));
     let lead = match &within {
         None => paint(
             WARN,

@@ -91,7 +91,7 @@ fn choose(views: Vec<WorktreeView>, name: &str, force: bool) -> Result<WorktreeV
 }
 
 fn task_name(view: &WorktreeView) -> String {
-    format!("{}/{}", view.run.short_id(), view.task.index)
+    view.run.task_name(&view.task)
 }
 
 fn row((view, bytes): (&WorktreeView, u64)) -> Vec<(anstyle::Style, String)> {

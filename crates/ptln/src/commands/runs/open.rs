@@ -29,7 +29,7 @@ pub(super) async fn run(cx: &Context, line: &Line, args: Args) -> CommandResult 
             .await?
             .remove(0);
     }
-    let Some(path) = task.worktree else {
+    let Some(path) = task.worktree.clone() else {
         return Err(CommandError::usage(
             format!("Task {} has not started", task.index),
             "`ptln runs resume` carries on",
@@ -43,7 +43,7 @@ pub(super) async fn run(cx: &Context, line: &Line, args: Args) -> CommandResult 
         );
         return Ok(Exit::Done);
     }
-    let regate = format!("{} runs regate {}/{}", program(), run.short_id(), task.index);
+    let regate = format!("{} runs regate {}", program(), run.task_name(&task));
     cx.ui.status(&paint(
         DIM,
         format!("Now in {}\nMake your changes, leave this shell, and run `{regate}`.", path.display()),
