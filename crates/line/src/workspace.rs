@@ -79,6 +79,7 @@ pub(crate) struct Tenancy {
 
 impl Workspace<'_> {
     pub(crate) async fn work(&self) -> Result<Status, Error> {
+        self.tree.unmask().await?;
         work(self.tree, self.footing, &self.journal()).await
     }
 
@@ -182,6 +183,8 @@ impl Workspace<'_> {
     async fn note_script_ended(&self) -> Result<(), Error> {
         let Some(work) = self.journal().read()?.work_before_script else { return Ok(()) };
         script::remove_copy(self.tree.path());
+        // An edit that the script hid from the index would otherwise come to light later, as work.
+        self.tree.unmask().await?;
         let mut files = self.tree.status().await?.fingerprint();
         files.retain(|path, _| !work.contains(path));
         self.journal().update(|journal| (journal.by_scripts, journal.work_before_script) = (files, None))

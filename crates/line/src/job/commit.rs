@@ -17,7 +17,6 @@ impl Job<'_> {
         let (tree, footing) = (self.worktree().await?, self.footing().await?);
         let workspace = self.workspace(&tree, &footing, Role::Builder);
         workspace.recover().await?;
-        tree.unmask().await?;
         let work = workspace.work().await?;
         if let Some(nested) = work.nested.first() {
             let message = format!(

@@ -49,7 +49,6 @@ impl Job<'_> {
 
     async fn has_work(&mut self) -> Result<bool, Error> {
         let Some(tree) = self.existing_worktree().await? else { return Ok(self.task.commit.is_some()) };
-        tree.unmask().await?;
         let work = self.workspace(&tree, &*self.footing().await?, Role::Builder).work().await?;
         Ok(!work.is_clean() || Some(work.head) != self.task.base)
     }
@@ -68,7 +67,6 @@ impl Job<'_> {
     }
 
     async fn rescue(&mut self, workspace: &Workspace<'_>) -> Result<(), Error> {
-        workspace.tree.unmask().await?;
         let (work, base) = (workspace.work().await?, recorded(&self.task.base)?);
         let refs = workspace.tree.rescue(&work, &base, &self.label()).await?;
         self.note_rescued(refs).await

@@ -154,3 +154,11 @@ fn a_nearly_full_disk_pauses_the_run() {
     assert_eq!(env.read("built"), "");
     env.runs(&["resume", "--min-free-disk", "1MB"]).expect_exit(0);
 }
+
+#[test]
+fn an_edit_that_setup_hides_from_the_index_is_not_the_builders_work() {
+    let env = project();
+    env.commit(&[(".partyline/setup", "git update-index --skip-worktree README.md; echo local >README.md")]);
+    let task = task(env.work(BUILD, &[]), 0);
+    assert_eq!(env.git(["diff", "--name-only", "main", text(&task["commit"])]), "task-1.txt");
+}
