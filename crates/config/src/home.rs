@@ -76,6 +76,16 @@ impl Home {
         self.0.join("edits")
     }
 
+    /// The index of engines' sessions.
+    pub fn sessions_cache_dir(&self) -> PathBuf {
+        self.0.join("cache/sessions")
+    }
+
+    /// The host's socket, and a folder for each session that it runs.
+    pub fn host_dir(&self) -> PathBuf {
+        self.0.join("host")
+    }
+
     pub fn slots_dir(&self) -> PathBuf {
         self.0.join("slots")
     }

@@ -46,3 +46,24 @@ pub struct Session {
     #[serde(default)]
     pub counted: Usage,
 }
+
+words! {
+    /// What a running session is doing.
+    Activity {
+        Working = "working",
+        /// It cannot go on until its person answers.
+        Waiting = "waiting",
+        Idle = "idle",
+    }
+}
+
+words! {
+    /// How much an engine asks of the person who sits at it.
+    Permissions {
+        /// Whatever the user's own settings say.
+        Default = "default",
+        AcceptEdits = "accept-edits",
+        Plan = "plan",
+        Bypass = "bypass",
+    }
+}

@@ -13,7 +13,7 @@ mod usage;
 
 pub use criteria::{CheckPolicy, Criterion, Direction, ReviewLane};
 pub use delivery::{GitProvider, Landing, LandingState, MergePolicy, PullRequest};
-pub use engine::{Engine, EngineSettings, Posture, Session};
+pub use engine::{Activity, Engine, EngineSettings, Permissions, Posture, Session};
 pub use gate::{
     Disposition, Finding, GateCode, GateReport, Lane, LaneKind, LaneStatus, NewTests, Severity, Verdict,
 };
@@ -24,6 +24,7 @@ pub use task::{Acceptance, AgentRecord, Change, Stage, Task, TaskRequest, TaskSt
 pub use usage::Usage;
 
 /// Declares a closed set of words, spelled the same in JSON, settings and on the command line.
+#[macro_export]
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)+ }) => {
         #[derive(
@@ -45,4 +46,3 @@ macro_rules! words {
         }
     };
 }
-use words;

@@ -1,0 +1,24 @@
+//! Keeps programs running in panes while terminals come and go, in a private tmux or by itself.
+//!
+//! It knows nothing of engines. Keys that need to are passed on as a [`Request`].
+
+mod keymap;
+mod pane;
+
+pub use keymap::{Action, Binding, KEYMAP, Key, Request};
+pub use pane::{Label, Order, Pane, PaneId, Place, Program};
+
+/// Set in every pane, to the folder of its host.
+pub const HOST_VARIABLE: &str = "PARTYLINE_HOST";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("No sessions are open")]
+    NotRunning,
+    #[error("That pane has closed")]
+    NoSuchPane,
+    #[error("{message}")]
+    Failed { message: String, fix: String },
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}

@@ -1,0 +1,1 @@
+//! A program's screen, and the user's terminal.

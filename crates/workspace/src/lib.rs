@@ -1,0 +1,1 @@
+//! The sessions that are open, and which of them need their person.
