@@ -1,1 +1,5 @@
 //! A program's screen, and the user's terminal.
+
+mod takeover;
+
+pub use takeover::{Hangup, Takeover};
