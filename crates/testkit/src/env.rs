@@ -10,6 +10,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use sysinfo::{ProcessStatus, ProcessesToUpdate, System};
 
+use crate::Terminal;
+
 const PATIENCE: Duration = Duration::from_secs(180);
 
 /// A temporary home and a git repository, and commands that see nothing else of this machine.
@@ -140,6 +142,11 @@ impl TestEnv {
 
     pub fn start(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Running {
         Running::start(self.ptln_command().args(args))
+    }
+
+    /// Runs it on a pty.
+    pub fn terminal(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Terminal {
+        Terminal::start(self, &self.ptln, args)
     }
 
     pub fn ptln_command(&self) -> Command {

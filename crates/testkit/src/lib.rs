@@ -10,8 +10,10 @@ pub mod forge;
 mod model;
 mod pinned;
 pub mod recall;
+mod terminal;
 pub mod tools;
 
 pub use cases::{Case, cases};
 pub use env::{Finished, Running, TestEnv, wait_for_exit, wait_until};
 pub use model::{Request, ScriptedModel, Step};
+pub use terminal::Terminal;
