@@ -42,20 +42,26 @@ impl Installed {
     /// Starts no process.
     pub fn find(engine: Engine, settings: &EngineSettings) -> Result<Self, Problem> {
         engine::check_headless(engine)?;
+        Ok(Self { args: settings.args.clone(), ..Self::find_interactive(engine, settings)? })
+    }
+
+    /// Finds any engine for a person to sit at. The `args` of the settings are for turns, and left out.
+    pub fn find_interactive(engine: Engine, settings: &EngineSettings) -> Result<Self, Problem> {
         let name = engine::title(engine);
+        let program = if engine == Engine::Antigravity { "agy".to_owned() } else { engine.to_string() };
         let found = match &settings.path {
             Some(path) => find_program(path).ok_or_else(|| Problem {
                 message: format!("{name} is set to {}, which is not an executable", path.display()),
                 fix: format!("Correct or remove `path` under [engines.{engine}] in the settings"),
             }),
-            None => find_program(engine.to_string()).ok_or_else(|| Problem {
-                message: format!("{name} is not installed: there is no `{engine}` on PATH"),
+            None => find_program(&program).ok_or_else(|| Problem {
+                message: format!("{name} is not installed: there is no `{program}` on PATH"),
                 fix: format!("{}, or choose another engine with --engine", engine::install_fix(engine)),
             }),
         }?;
         // Turns run in other directories.
         let path = std::path::absolute(&found).unwrap_or(found);
-        Ok(Self { engine, path, args: settings.args.clone() })
+        Ok(Self { engine, path, args: Vec::new() })
     }
 
     pub async fn version(&self, launcher: &Launcher) -> Result<String, Problem> {

@@ -8,6 +8,7 @@ mod engine;
 mod fault;
 mod installed;
 mod instructions;
+pub mod interactive;
 mod json;
 mod lines;
 mod report;

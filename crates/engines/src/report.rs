@@ -106,10 +106,9 @@ impl Report {
     }
 
     pub(crate) fn tool(&mut self, name: &str, arguments: &Value) {
-        const TELLING: [&str; 6] = ["command", "pattern", "file_path", "filePath", "path", "dir_path"];
         self.progress();
         self.forget_reply();
-        let detail = TELLING.iter().find_map(|key| arguments[key].as_str()).unwrap_or_default();
+        let detail = tool_detail(arguments);
         self.events.push(Event::Tool { name: text::headline(name, 80), detail: text::headline(detail, 200) });
     }
 
@@ -202,4 +201,10 @@ impl Report {
             (self.outcome, self.give_up_at) = (Some(outcome), Some(Instant::now() + wait));
         }
     }
+}
+
+/// The argument that says most about a call.
+pub(crate) fn tool_detail(arguments: &Value) -> &str {
+    const TELLING: [&str; 6] = ["command", "pattern", "file_path", "filePath", "path", "dir_path"];
+    TELLING.iter().find_map(|key| arguments[key].as_str()).unwrap_or_default()
 }

@@ -40,6 +40,12 @@ pub fn disconnect(launcher: &Launcher, engine: Engine, name: &str, notes: &Path)
     wiring(engine, file, file.remove(&keys, notes))
 }
 
+/// The tables in which the user's own files list the engine's servers.
+pub(crate) fn server_tables(launcher: &Launcher, engine: Engine) -> Vec<Value> {
+    let Ok(config) = Config::of(launcher, engine) else { return Vec::new() };
+    config.files.iter().filter_map(|file| file.get(&[config.table]).ok()?).collect()
+}
+
 /// Where and how an engine lists its servers.
 struct Config {
     /// At least one, in order of precedence.

@@ -23,5 +23,5 @@ pub use guard::{is_confined_within, is_guarded_within, run_as_guard_if_asked};
 pub use handover::{detach_self, installed_executable, leave_terminal, replace_with_shell};
 pub use log::{CappedLog, Tail};
 pub use mask::Mask;
-pub use strays::{end_strays, is_running_in};
+pub use strays::{end_strays, is_running_in, started_at};
 pub use tokio_util::sync::CancellationToken;

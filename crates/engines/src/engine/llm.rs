@@ -1,5 +1,7 @@
 //! llm, which gives its model no tools and so can only review.
 
+pub(crate) mod interactive;
+
 use ptln_process::{Launcher, Stream};
 use ptln_vocabulary::{Engine, Usage};
 use serde_json::Value;

@@ -10,6 +10,7 @@ pub(crate) mod gemini;
 pub(crate) mod goose;
 pub(crate) mod llm;
 pub(crate) mod opencode;
+pub(crate) mod prime_agent;
 mod setup;
 #[cfg(test)]
 mod tests;
@@ -96,7 +97,7 @@ pub(crate) fn settings_files(launcher: &Launcher) -> Vec<PathBuf> {
     opencode.map(|name| opencode::config_folder(launcher).join(name)).into_iter().chain(others).collect()
 }
 
-pub(crate) fn title(engine: Engine) -> String {
+pub fn title(engine: Engine) -> String {
     match engine {
         Engine::Claude => "Claude Code".to_owned(),
         Engine::Codex => "Codex".to_owned(),

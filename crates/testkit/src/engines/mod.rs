@@ -1,6 +1,7 @@
 //! The releases of the real engines that the end-to-end tests run.
 
 mod connect;
+mod interactive;
 
 use crate::pinned::Source;
 pub use crate::pinned::{Pinned, root};

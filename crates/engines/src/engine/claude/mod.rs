@@ -3,6 +3,8 @@
 //! `--restricted` makes it ignore every settings file, whose allow rules would widen a posture and
 //! whose hooks would run. The user's settings that choose a login or a model are handed back to it.
 
+pub(crate) mod interactive;
+pub(crate) mod running;
 pub(crate) mod sessions;
 pub(super) mod stream;
 
@@ -82,16 +84,20 @@ pub(super) fn launch(setup: &Setup<'_>) -> Result<Launch, Fault> {
 fn server_args(setup: &Setup<'_>) -> Vec<String> {
     let (mut entries, mut args) = (Map::new(), Vec::new());
     for server in setup.servers() {
-        let mut entry = server_entry(server);
-        // Makes the first request wait for the server's tools.
-        entry["alwaysLoad"] = true.into();
-        entries.insert(server.name.clone(), entry);
+        entries.insert(server.name.clone(), loaded_server_entry(server));
         args.push(format!("--allowedTools=mcp__{}", server.name));
     }
     if !entries.is_empty() {
         args.push(format!("--mcp-config={}", json!({"mcpServers": entries})));
     }
     args
+}
+
+/// Makes the first request wait for the server's tools.
+fn loaded_server_entry(server: &McpServer) -> Value {
+    let mut entry = server_entry(server);
+    entry["alwaysLoad"] = true.into();
+    entry
 }
 
 /// A server inherits the whole environment.

@@ -1,5 +1,6 @@
 //! Codex. Its own sandbox holds the postures, and the checkout is marked untrusted.
 
+pub(crate) mod interactive;
 pub(crate) mod sessions;
 pub(super) mod stream;
 

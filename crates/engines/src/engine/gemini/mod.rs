@@ -4,6 +4,7 @@
 //! so an admin policy allows tools by name. The other switches that we need exist only as workspace
 //! settings, so for the turn a `.gemini` folder of ours takes the place of the checkout's.
 
+pub(crate) mod interactive;
 pub(crate) mod servers;
 pub(crate) mod sessions;
 pub(super) mod stream;

@@ -1,5 +1,6 @@
 //! goose. It has no way to read a file but its shell, so it gets either that or no tools at all.
 
+pub(crate) mod interactive;
 pub(crate) mod sessions;
 pub(super) mod stream;
 

@@ -3,6 +3,7 @@
 //! An agent of our own holds the postures. No switch stops it from running a checkout's plugins,
 //! so its configuration is moved out for the turn.
 
+pub(crate) mod interactive;
 pub(crate) mod sessions;
 pub(super) mod stream;
 

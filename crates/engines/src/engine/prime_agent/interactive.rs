@@ -1,0 +1,50 @@
+//! prime-agent's terminal UI, from its documentation. It never asks before it acts.
+
+use ptln_process::Launcher;
+use ptln_vocabulary::Permissions;
+
+use crate::Problem;
+use crate::engine::setup::config_dir;
+use crate::interactive::seat::Seat;
+use crate::interactive::{Places, Ui};
+
+pub(crate) const UI: Ui = Ui {
+    permissions: &[Permissions::Default],
+    events: &[],
+    activity: |_| None,
+    has_draft: |_| false,
+    places,
+};
+
+pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
+    let sitting = seat.sitting;
+    // Its options take their values as words of their own.
+    if let Some(id) = sitting.resume.filter(|id| id.starts_with(['-', '@'])) {
+        return Err(Problem {
+            message: format!("prime-agent would not take `{id}` for the id of a session"),
+            fix: "Run `prime-agent --resume`, and choose the session there".to_owned(),
+        });
+    }
+    let brief = seat.brief();
+    let options = [
+        ("--resume", sitting.resume),
+        ("--model", sitting.model),
+        ("--append-system-prompt", brief.as_deref()),
+    ];
+    seat.args(options.into_iter().filter_map(|(name, value)| Some([name, value?])).flatten());
+    seat.args(sitting.extra);
+    if let Some(prompt) = seat.prompt() {
+        seat.args(["--", &prompt]);
+    }
+    seat.lacks(!sitting.servers.is_empty(), "takes no MCP server for a single session");
+    Ok(())
+}
+
+fn places(launcher: &Launcher) -> Places {
+    let home = config_dir(launcher, "PRIME_AGENT_CODING_AGENT_DIR", ".prime/agent");
+    Places {
+        instructions: vec![vec![home.join("AGENTS.md")], vec!["AGENTS.md".into(), "CLAUDE.md".into()]],
+        servers: &[],
+        skills: vec![home.join("skills"), ".prime/agent/skills".into(), ".agents/skills".into()],
+    }
+}

@@ -1,0 +1,133 @@
+//! The events that engines tell our hook of, and its answers. They all follow Claude Code's format.
+
+use std::path::Path;
+
+use ptln_vocabulary::{Activity, Engine, text};
+use serde_json::{Value, json};
+
+use super::seat::{Seat, unwritable};
+use super::ui;
+use crate::Problem;
+use crate::json::Lenient;
+use crate::report::tool_detail;
+
+/// How often in a row a stopped turn may be continued. Engines' own caps are lifted to this.
+pub const MAX_CONTINUES: u32 = 100;
+
+const BRIEF_FILE: &str = "brief.md";
+
+/// What an event means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Moment {
+    /// A conversation is open, and the reply may carry the brief. A turn may be under way.
+    Opened,
+    Working,
+    Asking,
+    /// A turn has ended well, and the reply may continue it.
+    Stopped,
+    /// A turn has failed or been interrupted.
+    Abandoned,
+}
+
+/// What one event says about a sitting.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signal {
+    /// The top-level session, which changes after `/clear` and the like.
+    pub session_id: Option<String>,
+    pub activity: Option<Activity>,
+    /// What it waits for, or why it gave up: one printable line.
+    pub reason: Option<String>,
+    /// The last reply, when a top-level turn ended normally and [`hook_reply`] may continue it.
+    pub stopped: Option<String>,
+}
+
+/// Input that is not understood gives an empty signal.
+pub fn read_hook(engine: Engine, input: &[u8]) -> Signal {
+    let Some((moment, event)) = parse(engine, input) else { return Signal::default() };
+    if is_from_subagent(&event) {
+        // It may work on beside an idle prompt or an open dialog, so only its questions count.
+        let activity = (moment == Moment::Asking).then_some(Activity::Waiting);
+        return Signal { activity, reason: activity.and_then(|_| question(&event)), ..Signal::default() };
+    }
+    let reply = || first_text(&event, &["last_assistant_message", "prompt_response"]);
+    let (activity, reason) = match moment {
+        Moment::Opened => (None, None),
+        Moment::Working => (Some(Activity::Working), None),
+        Moment::Asking => (Some(Activity::Waiting), question(&event)),
+        Moment::Stopped => (Some(Activity::Idle), None),
+        Moment::Abandoned => (Some(Activity::Idle), line(reply())),
+    };
+    let session_id = Some(event["session_id"].text().to_owned()).filter(|id| !id.is_empty());
+    Signal { session_id, activity, reason, stopped: (moment == Moment::Stopped).then(|| reply().to_owned()) }
+}
+
+/// What the hook prints before it exits with 0. After a stop, the engine continues with `go_on`.
+pub fn hook_reply(engine: Engine, input: &[u8], go_on: Option<&str>, scratch: &Path) -> String {
+    let reply = match parse(engine, input).filter(|(_, event)| !is_from_subagent(event)) {
+        Some((Moment::Stopped, _)) => go_on.map(|text| json!({"decision": "block", "reason": text})),
+        Some((Moment::Opened, _)) => {
+            let brief =
+                fs_err::read_to_string(scratch.join(BRIEF_FILE)).ok().filter(|brief| !brief.is_empty());
+            brief.map(
+                |brief| json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}}),
+            )
+        }
+        _ => None,
+    };
+    reply.map(|reply| reply.to_string()).unwrap_or_default()
+}
+
+pub fn has_stop_hook(engine: Engine) -> bool {
+    ui(engine).events.iter().any(|&(_, moment)| moment == Moment::Stopped)
+}
+
+fn parse(engine: Engine, input: &[u8]) -> Option<(Moment, Value)> {
+    let event: Value = serde_json::from_slice(input).ok()?;
+    let name = first_text(&event, &["hook_event_name", "event"]);
+    let &(_, moment) = ui(engine).events.iter().find(|(known, _)| *known == name)?;
+    Some((moment, event))
+}
+
+fn is_from_subagent(event: &Value) -> bool {
+    !event["agent_id"].text().is_empty()
+}
+
+fn question(event: &Value) -> Option<String> {
+    let input = &event["tool_input"];
+    let call = match (event["tool_name"].text(), tool_detail(input)) {
+        (tool, "") => tool.to_owned(),
+        (tool, detail) => format!("{tool}: {}", detail.trim_start()),
+    };
+    [input["questions"][0]["question"].text(), &call, event["message"].text()].into_iter().find_map(line)
+}
+
+fn first_text<'a>(event: &'a Value, keys: &[&str]) -> &'a str {
+    keys.iter().find_map(|key| event[key].as_str()).unwrap_or_default()
+}
+
+fn line(words: &str) -> Option<String> {
+    Some(text::headline(words, 120)).filter(|line| !line.is_empty())
+}
+
+impl Seat<'_> {
+    /// Each event with our hook, as the table that engines take. Nothing if the sitting has no hook.
+    pub(crate) fn hooks(&self) -> Result<Option<Value>, Problem> {
+        if self.sitting.hook.is_empty() {
+            return Ok(None);
+        }
+        let command = shlex::try_join(self.sitting.hook.iter().map(String::as_str))
+            .map_err(|error| unwritable(std::io::Error::other(error)))?;
+        let rules = json!([{"hooks": [{"type": "command", "command": command}]}]);
+        let events = ui(self.sitting.installed.engine).events;
+        Ok(Some(events.iter().map(|&(name, _)| (name, rules.clone())).collect()))
+    }
+
+    /// Leaves the brief where [`hook_reply`] finds it, in place of an earlier one.
+    pub(crate) fn brief_by_hook(&mut self) -> Result<(), Problem> {
+        self.lacks(
+            self.brief().is_some() && self.sitting.hook.is_empty(),
+            "takes a brief only through a hook",
+        );
+        self.write(BRIEF_FILE, self.brief().unwrap_or_default()).map(drop)
+    }
+}

@@ -1,0 +1,109 @@
+//! What it takes for a person to sit at an engine's own terminal UI while we host it.
+//!
+//! All that we add lasts for one invocation: the user's settings and repository are only ever read.
+
+mod equipment;
+pub(crate) mod hooks;
+mod running;
+pub(crate) mod screen;
+pub(crate) mod seat;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+pub(crate) use equipment::Places;
+pub use equipment::{Equipment, equipment};
+pub use hooks::{MAX_CONTINUES, Signal, has_stop_hook, hook_reply, read_hook};
+use ptln_process::Launcher;
+use ptln_vocabulary::{Activity, Engine, Permissions};
+pub use running::{Running, running, running_folders};
+use screen::Screen;
+pub use screen::{has_draft, read_screen};
+use seat::Seat;
+
+pub use crate::engine::title;
+use crate::engine::{antigravity, claude, codex, gemini, goose, llm, opencode, prime_agent};
+use crate::{Installed, McpServer, Problem};
+
+/// What a person asks for when they sit down at an engine.
+#[derive(Clone, Copy, Debug)]
+pub struct Sitting<'a> {
+    pub installed: &'a Installed,
+    pub dir: &'a Path,
+    /// The id of a session to continue.
+    pub resume: Option<&'a str>,
+    /// A first message of up to 32 KB, which is taken for no command, flag or file.
+    pub prompt: Option<&'a str>,
+    pub permissions: Permissions,
+    pub model: Option<&'a str>,
+    /// The user's own arguments.
+    pub extra: &'a [String],
+    /// The project's brief, which reaches the model without a turn of its own.
+    pub brief: Option<&'a str>,
+    /// Added to the user's own. Their `variables` are forwarded from the engine's environment.
+    pub servers: &'a [McpServer],
+    /// The command to run on each event, with input for [`read_hook`]. It prints [`hook_reply`].
+    pub hook: &'a [String],
+    /// A private folder for this sitting's files. It is created when needed.
+    pub scratch: &'a Path,
+    /// The home folder that the session belongs to, if not the user's own.
+    pub home: Option<&'a Path>,
+}
+
+/// How to start a sitting, in its `dir`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Invocation {
+    pub argv: Vec<OsString>,
+    /// Added to the caller's.
+    pub env: Vec<(OsString, OsString)>,
+    /// If it is known beforehand.
+    pub session_id: Option<String>,
+    /// A first message that no argument can carry. Submit it once [`read_screen`] says idle.
+    pub type_in: Option<String>,
+    /// Sentences on what this engine could not be given.
+    pub lacks: Vec<String>,
+}
+
+/// Writes the sitting's files into its scratch folder, and gives the command that starts it.
+pub async fn invocation(launcher: &Launcher, sitting: &Sitting<'_>) -> Result<Invocation, Problem> {
+    let mut seat = Seat::new(launcher, sitting)?;
+    match sitting.installed.engine {
+        Engine::Claude => claude::interactive::prepare(&mut seat)?,
+        Engine::Codex => codex::interactive::prepare(&mut seat).await?,
+        Engine::Gemini => gemini::interactive::prepare(&mut seat)?,
+        Engine::Opencode => opencode::interactive::prepare(&mut seat)?,
+        Engine::Goose => goose::interactive::prepare(&mut seat)?,
+        Engine::Antigravity => antigravity::interactive::prepare(&mut seat),
+        Engine::Llm => llm::interactive::prepare(&mut seat),
+        Engine::PrimeAgent => prime_agent::interactive::prepare(&mut seat)?,
+    }
+    Ok(seat.invocation)
+}
+
+/// The permissions with which `engine` can be started.
+pub fn permissions(engine: Engine) -> &'static [Permissions] {
+    ui(engine).permissions
+}
+
+/// What differs between the engines' terminal UIs, apart from how they are started.
+pub(crate) struct Ui {
+    pub(crate) permissions: &'static [Permissions],
+    /// The events that our hook is run on, by the engine's names for them.
+    pub(crate) events: &'static [(&'static str, hooks::Moment)],
+    pub(crate) activity: fn(&Screen<'_>) -> Option<Activity>,
+    pub(crate) has_draft: fn(&Screen<'_>) -> bool,
+    pub(crate) places: fn(&Launcher) -> Places,
+}
+
+fn ui(engine: Engine) -> &'static Ui {
+    match engine {
+        Engine::Claude => &claude::interactive::UI,
+        Engine::Codex => &codex::interactive::UI,
+        Engine::Gemini => &gemini::interactive::UI,
+        Engine::Opencode => &opencode::interactive::UI,
+        Engine::Goose => &goose::interactive::UI,
+        Engine::Antigravity => &antigravity::interactive::UI,
+        Engine::Llm => &llm::interactive::UI,
+        Engine::PrimeAgent => &prime_agent::interactive::UI,
+    }
+}

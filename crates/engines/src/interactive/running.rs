@@ -1,0 +1,32 @@
+//! The live sessions that engines themselves publish, whoever hosts them.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use ptln_process::Launcher;
+use ptln_vocabulary::{Activity, Engine};
+
+use crate::engine::claude;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Running {
+    pub engine: Engine,
+    pub id: String,
+    pub pid: u32,
+    pub cwd: Option<PathBuf>,
+    pub activity: Option<Activity>,
+    /// What it waits for.
+    pub reason: Option<String>,
+    /// When the activity began.
+    pub since: Option<SystemTime>,
+}
+
+/// Starts no process. What a dead process left behind is passed over.
+pub fn running(launcher: &Launcher) -> Vec<Running> {
+    claude::running::list(launcher)
+}
+
+/// Where a change may alter what [`running`] gives. They need not exist yet.
+pub fn running_folders(launcher: &Launcher) -> Vec<PathBuf> {
+    vec![claude::running::folder(launcher)]
+}
