@@ -120,6 +120,14 @@ impl Launcher {
         Command { cancel: CancellationToken::new(), ..self.wrap(program.as_ref(), inner, false) }
     }
 
+    /// As [`Launcher::brief_command`], with our stdin and in our process group, so it can use our terminal.
+    pub fn foreground_command(&self, program: impl AsRef<OsStr>) -> Command {
+        // Like a guard, it has no group of its own to signal.
+        let mut command = self.wrap(program.as_ref(), tokio::process::Command::new(&program), true);
+        command.inner.stdin(Stdio::inherit());
+        Command { cancel: CancellationToken::new(), ..command }
+    }
+
     /// `sh -c script`, for commands that the user wrote.
     pub fn shell(&self, script: &str) -> Command {
         self.command("sh").args(["-c", script])

@@ -1,5 +1,6 @@
 //! Children that are meant to outlive or replace this process.
 
+use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -31,4 +32,17 @@ pub fn leave_terminal() -> io::Result<()> {
 pub fn replace_with_shell(dir: &Path) -> io::Error {
     let shell = std::env::var_os("SHELL").unwrap_or_else(|| "sh".into());
     Command::new(shell).current_dir(dir).env("PWD", dir).exec()
+}
+
+/// Becomes `argv` in `dir`, with only `environment` and `PWD`. It returns only if that fails.
+pub fn replace_with(argv: &[OsString], dir: &Path, environment: Vec<(OsString, OsString)>) -> io::Error {
+    let Some((program, args)) = argv.split_first() else { return io::ErrorKind::InvalidInput.into() };
+    let error = Command::new(program)
+        .args(args)
+        .env_clear()
+        .envs(environment)
+        .current_dir(dir)
+        .env("PWD", dir)
+        .exec();
+    io::Error::new(error.kind(), format!("Could not start `{}`: {error}", program.display()))
 }

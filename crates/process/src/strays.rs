@@ -39,6 +39,16 @@ pub fn started_at(pid: u32) -> Option<SystemTime> {
     Some(SystemTime::UNIX_EPOCH + Duration::from_secs(process.start_time()))
 }
 
+/// Gives processes that were hung up on a moment to leave, and then ends them. It blocks.
+pub fn see_out(pids: &[u32]) {
+    let alive = || pids.iter().filter(|&&pid| started_at(pid).is_some()).map(|&pid| Pid::from_u32(pid));
+    let started = Instant::now();
+    while alive().next().is_some() && started.elapsed() < GRACE {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    end_all(|| alive().collect());
+}
+
 /// Signals what `find` gives until it gives nothing, since a dying process may start another.
 pub(crate) fn end_all(mut find: impl FnMut() -> HashSet<Pid>) {
     let started = Instant::now();
