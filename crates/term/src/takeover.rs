@@ -29,6 +29,9 @@ static TAKEN: AtomicBool = AtomicBool::new(false);
 pub struct Takeover(());
 
 impl Takeover {
+    /// For whoever is left with the terminal when its taker has been killed.
+    pub const RESET: &str = LEAVE;
+
     pub fn begin() -> io::Result<Self> {
         static HOOK: Once = Once::new();
         HOOK.call_once(|| {
