@@ -125,7 +125,7 @@ impl Drop for Child {
     }
 }
 
-fn exit_code(status: std::io::Result<std::process::ExitStatus>) -> i32 {
+pub(crate) fn exit_code(status: std::io::Result<std::process::ExitStatus>) -> i32 {
     status.ok().and_then(|status| status.code().or(status.signal().map(|signal| 128 + signal))).unwrap_or(1)
 }
 

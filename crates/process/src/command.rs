@@ -1,12 +1,13 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{CancellationToken, Child, Confinement, Ending, Level, Stream, Tail, guard};
+use crate::{CancellationToken, Child, Confinement, Ending, Leader, Level, Stream, Tail, guard};
 
 /// Set when we are run from a git hook or alias, and wrong for any other checkout.
 const GIT_REPOSITORY_VARIABLES: [&str; 8] = [
@@ -128,6 +129,11 @@ impl Launcher {
         Command { cancel: CancellationToken::new(), ..command }
     }
 
+    /// A command that will lead a session of its own, and so is not guarded, confined or cancelled.
+    pub fn session_command(&self, program: impl AsRef<OsStr>) -> Command {
+        self.wrap(program.as_ref(), tokio::process::Command::new(&program), false)
+    }
+
     /// `sh -c script`, for commands that the user wrote.
     pub fn shell(&self, script: &str) -> Command {
         self.command("sh").args(["-c", script])
@@ -221,6 +227,17 @@ impl Command {
         }
         let child = self.start().map_err(|source| Error::Spawn { program: self.program, source })?;
         Ok(Child::new(child, self.guarded, self.cancel))
+    }
+
+    /// Starts a [`Launcher::session_command`] on a new pty, and gives our end of that, which does not block.
+    pub fn spawn_on_pty(self, columns: u16, rows: u16) -> Result<(Leader, OwnedFd), Error> {
+        Leader::start(self.inner, columns, rows).map_err(|source| Error::Spawn { program: self.program, source })
+    }
+
+    /// Starts a [`Launcher::session_command`] that outlives us. It should call [`crate::leave_terminal`].
+    pub fn detach(mut self, log: &Path) -> io::Result<tokio::process::Child> {
+        let log = fs_err::OpenOptions::new().create(true).append(true).open(log)?.into_file();
+        self.inner.stdout(log.try_clone()?).stderr(log).spawn()
     }
 
     fn start(&mut self) -> io::Result<tokio::process::Child> {

@@ -14,6 +14,7 @@ mod guard;
 mod handover;
 mod log;
 mod mask;
+mod pty;
 mod strays;
 
 pub use child::{Child, Ending, Stream};
@@ -21,6 +22,7 @@ pub use command::{Command, Error, Launcher, Output, find_program};
 pub use confine::{Confinement, Level};
 pub use guard::{is_confined_within, is_guarded_within, run_as_guard_if_asked};
 pub use handover::{detach_self, installed_executable, leave_terminal, replace_with, replace_with_shell};
+pub use pty::{Leader, current_dir_of};
 pub use log::{CappedLog, Tail};
 pub use mask::Mask;
 pub use strays::{end_strays, is_running_in, see_out, started_at};

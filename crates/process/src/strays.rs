@@ -130,6 +130,6 @@ pub(crate) fn ancestor_command_lines() -> impl Iterator<Item = Vec<OsString>> {
     })
 }
 
-fn empty_table() -> System {
+pub(crate) fn empty_table() -> System {
     System::new().expect("Linux and macOS both have a process table")
 }
