@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::builtin::{self, Client};
 use crate::tmux::{self, Tmux};
 use crate::{Error, HOST_VARIABLE, Order, Pane, PaneId, Place, Program, Site, menu};
 
@@ -32,12 +33,14 @@ pub struct Host {
 #[derive(Clone)]
 enum Backend {
     Tmux(Tmux),
+    Builtin(Client),
 }
 
 macro_rules! either {
     ($host:expr, $backend:ident => $call:expr) => {
         match &$host.backend {
             Backend::Tmux($backend) => $call,
+            Backend::Builtin($backend) => $call,
         }
     };
 }
@@ -45,7 +48,10 @@ macro_rules! either {
 impl Host {
     /// Whichever kind runs there now. It starts no process.
     pub async fn running(site: &Site) -> Result<Option<Self>, Error> {
-        let backend = Tmux::running(site)?.map(Backend::Tmux);
+        let backend = match Tmux::running(site)? {
+            Some(tmux) => Some(Backend::Tmux(tmux)),
+            None => Client::running(site)?.map(Backend::Builtin),
+        };
         Ok(backend.map(|backend| Self { site: site.clone(), backend }))
     }
 
@@ -56,16 +62,14 @@ impl Host {
             return Ok(host);
         }
         let tmux = if wanted == Kind::Tmux { Tmux::installed(site).await } else { None };
-        let backend = tmux.map(Backend::Tmux).ok_or_else(|| Error::Failed {
-            message: "Sessions need tmux 3.3 or later".into(),
-            fix: "Install tmux".into(),
-        })?;
+        let backend = tmux.map_or_else(|| Backend::Builtin(Client::new(site)), Backend::Tmux);
         Ok(Self { site: site.clone(), backend })
     }
 
     pub fn kind(&self) -> Kind {
         match self.backend {
             Backend::Tmux(_) => Kind::Tmux,
+            Backend::Builtin(_) => Kind::Builtin,
         }
     }
 
@@ -100,6 +104,7 @@ impl Host {
     pub async fn changes(&self) -> Result<Changes, Error> {
         Ok(Changes(match &self.backend {
             Backend::Tmux(tmux) => Watch::Tmux(tmux.changes().await?),
+            Backend::Builtin(client) => Watch::Builtin(client.changes().await?),
         }))
     }
 
@@ -122,6 +127,7 @@ pub struct Changes(Watch);
 
 enum Watch {
     Tmux(tmux::Changes),
+    Builtin(builtin::Changes),
 }
 
 impl Changes {
@@ -130,6 +136,7 @@ impl Changes {
     pub async fn next(&mut self) -> bool {
         match &mut self.0 {
             Watch::Tmux(changes) => changes.next().await,
+            Watch::Builtin(changes) => changes.next().await,
         }
     }
 }
@@ -140,6 +147,7 @@ impl Changes {
 pub async fn run_callback(site: Site, args: &[OsString]) -> Result<(), Error> {
     let words: Vec<&str> = args.iter().map(|arg| arg.to_str().unwrap_or_default()).collect();
     match words[..] {
+        [builtin::CALLBACK] => builtin::serve(site).await,
         [tmux::CALLBACK, role, subject] => tmux::become_pane(&site, role, subject).await,
         _ => Err(Error::Failed {
             message: format!("A host has no use for `{}`", words.join(" ")),

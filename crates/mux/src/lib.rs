@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of engines. Keys that need to are passed on as a [`Request`].
 
+mod builtin;
 mod host;
 mod keymap;
 mod menu;

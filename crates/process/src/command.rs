@@ -231,7 +231,8 @@ impl Command {
 
     /// Starts a [`Launcher::session_command`] on a new pty, and gives our end of that, which does not block.
     pub fn spawn_on_pty(self, columns: u16, rows: u16) -> Result<(Leader, OwnedFd), Error> {
-        Leader::start(self.inner, columns, rows).map_err(|source| Error::Spawn { program: self.program, source })
+        Leader::start(self.inner, columns, rows)
+            .map_err(|source| Error::Spawn { program: self.program, source })
     }
 
     /// Starts a [`Launcher::session_command`] that outlives us. It should call [`crate::leave_terminal`].

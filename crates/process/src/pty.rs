@@ -17,7 +17,11 @@ pub struct Leader {
 }
 
 impl Leader {
-    pub(crate) fn start(command: tokio::process::Command, columns: u16, rows: u16) -> io::Result<(Self, OwnedFd)> {
+    pub(crate) fn start(
+        command: tokio::process::Command,
+        columns: u16,
+        rows: u16,
+    ) -> io::Result<(Self, OwnedFd)> {
         let (pty, pts) = pty_process::open().map_err(io::Error::other)?;
         pty.resize(pty_process::Size::new(rows, columns)).map_err(io::Error::other)?;
         // Backspace then takes back a whole character.

@@ -110,7 +110,10 @@ impl Client {
             let mut host = self.changes().await?;
             self.call(&Call::CloseAll(others.iter().map(|pane| pane.id).collect())).await?;
             let leaders = others.iter().filter(|pane| !pane.is_dead);
-            ptln_process::see_out(leaders.map(|pane| pane.pid).collect()).await;
+            let leaders: Vec<_> = leaders.map(|pane| pane.pid).collect();
+            tokio::task::spawn_blocking(move || ptln_process::see_out(&leaders))
+                .await
+                .map_err(io::Error::other)?;
             self.call(&Call::Order(Order::Quit)).await?;
             while host.next().await {}
             Ok(())
@@ -139,7 +142,7 @@ impl Client {
                 farewell = wire.receive::<Reply>() => {
                     return farewell.map(drop).map_err(|_| self.failed("ended unexpectedly"));
                 }
-                _ = resized.recv() => _ = wire.send(&Notice::Resized).await,
+                _ = resized.recv() => drop(wire.send(&Notice::Resized).await),
                 _ = hangup.recv() => break,
             }
         }
@@ -155,14 +158,19 @@ impl Client {
             let mut wire = Wire::new(socket.try_into()?)?;
             let Greeting { protocol, version, pid } = wire.receive().await?;
             if protocol != PROTOCOL {
-                let message = format!("The open sessions are held by version {version}, which this one cannot reach");
+                let message =
+                    format!("The open sessions are held by version {version}, which this one cannot reach");
                 let fix = format!("When they are idle, end them with `kill {pid}` and resume them");
                 return Ok((Reply::Failed { message, fix }, wire));
             }
             wire.send(call).await?;
             Ok((wire.receive().await?, wire))
         };
-        match timeout(PATIENCE, exchange).await.map_err(|_| self.failed("does not answer"))?.map_err(unless_gone)? {
+        match timeout(PATIENCE, exchange)
+            .await
+            .map_err(|_| self.failed("does not answer"))?
+            .map_err(unless_gone)?
+        {
             (Reply::NoSuchPane, _) => Err(Error::NoSuchPane),
             (Reply::Failed { message, fix }, _) => Err(Error::Failed { message, fix }),
             answered => Ok(answered),
@@ -195,7 +203,8 @@ fn own_terminal() -> io::Result<OwnedFd> {
     rustix::termios::tcgetattr(io::stdout())?;
     let name = rustix::termios::ttyname(io::stdin(), Vec::new())?;
     // After `su`, the device is still the first user's.
-    Ok(rustix::fs::open(name, flags, Mode::empty()).or_else(|_| rustix::fs::open("/dev/tty", flags, Mode::empty()))?)
+    Ok(rustix::fs::open(name, flags, Mode::empty())
+        .or_else(|_| rustix::fs::open("/dev/tty", flags, Mode::empty()))?)
 }
 
 fn unless_gone(error: io::Error) -> Error {

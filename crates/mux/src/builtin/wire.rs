@@ -6,8 +6,8 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
-    recvmsg, sendmsg,
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
+    SendFlags, recvmsg, sendmsg,
 };
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -107,7 +107,8 @@ impl Wire {
     pub(super) async fn send_descriptor(&self, descriptor: BorrowedFd<'_>) -> io::Result<()> {
         let stream = self.stream.get_ref();
         let send = || {
-            let (mut space, descriptors) = ([MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))], [descriptor]);
+            let (mut space, descriptors) =
+                ([MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))], [descriptor]);
             let mut control = SendAncillaryBuffer::new(&mut space);
             control.push(SendAncillaryMessage::ScmRights(&descriptors));
             Ok(sendmsg(stream, &[IoSlice::new(b"\n")], &mut control, SendFlags::empty())?)

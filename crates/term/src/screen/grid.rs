@@ -16,6 +16,8 @@ use crate::{Colour, Row, Size, Style, put};
 const LINE_DRAWING: &str = " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
 /// `vt100` drops U+FFFD, so a noncharacter stands in for it.
 const STAND_IN: &str = "\u{fdd0}";
+/// Asks for the character before it as an emoji, which is wide.
+const WIDENER: char = '\u{fe0f}';
 
 pub(super) struct Grid {
     vt: vt100::Parser,
@@ -140,7 +142,8 @@ impl Grid {
         self.send_style();
         let State { pen, clips, inserts, .. } = self.state;
         let draws_lines = pen.draws_lines[usize::from(pen.is_shifted)];
-        if !(draws_lines || clips || inserts || text.contains(char::REPLACEMENT_CHARACTER)) {
+        let is_awkward = !text.is_ascii() && text.contains([char::REPLACEMENT_CHARACTER, WIDENER]);
+        if !(draws_lines || clips || inserts || is_awkward) {
             return self.vt.process(bytes);
         }
         for character in text.chars() {
@@ -154,6 +157,8 @@ impl Grid {
                 self.send(format_args!("\x1b[{width}@"));
             }
             match character {
+                // `vt100` loses a character that widens in the last column, and can panic over it later.
+                WIDENER if self.cursor().1 == self.size.columns => {}
                 char::REPLACEMENT_CHARACTER => self.vt.process(STAND_IN.as_bytes()),
                 _ => self.vt.process(character.encode_utf8(&mut [0; 4]).as_bytes()),
             }
@@ -347,7 +352,7 @@ impl Grid {
     }
 }
 
-fn read_row(screen: &vt100::Screen, at: u16) -> Row {
+pub(super) fn read_row(screen: &vt100::Screen, at: u16) -> Row {
     let columns = screen.size().1.get();
     let mut row = Row::with_capacity(columns);
     row.wraps = screen.row_wrapped(at);

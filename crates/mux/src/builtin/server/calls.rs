@@ -85,7 +85,9 @@ impl Server {
                 self.room_beside(beside)?;
                 self.layout.place(pane, Some(beside), self.size.columns);
             }
-            Order::Resize { pane, columns } => self.pane(pane).map(drop).map(|()| self.layout.resize(pane, columns))?,
+            Order::Resize { pane, columns } => {
+                self.pane(pane).map(drop).map(|()| self.layout.resize(pane, columns))?
+            }
             Order::Quit => self.panes.drain().for_each(|(pane, _)| self.layout.remove(pane)),
         }
         self.rearrange();

@@ -12,7 +12,12 @@ use crate::host::CHANGE_INTERVAL;
 
 type Events = mpsc::UnboundedSender<Event>;
 
-pub(super) async fn talk(stream: UnixStream, id: u64, events: Events, changes: watch::Receiver<()>) -> io::Result<()> {
+pub(super) async fn talk(
+    stream: UnixStream,
+    id: u64,
+    events: Events,
+    changes: watch::Receiver<()>,
+) -> io::Result<()> {
     let mut wire = Wire::new(stream)?;
     let version = env!("CARGO_PKG_VERSION").into();
     wire.send(&Greeting { protocol: PROTOCOL, version, pid: std::process::id() }).await?;

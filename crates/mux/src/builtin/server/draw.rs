@@ -29,7 +29,9 @@ impl Footer {
     /// Each row has a left and a right part. The left one gives way.
     fn set(&mut self, pieces: Vec<(Vec<Piece>, Vec<Piece>)>, size: Size) {
         self.top = size.rows.saturating_sub(pieces.len() as u16);
-        if pieces == self.pieces && self.rows.iter().map(|row| row.columns()).take(2).sum::<usize>() == size.columns.into() {
+        if pieces == self.pieces
+            && self.rows.iter().map(|row| row.columns()).take(2).sum::<usize>() == usize::from(size.columns)
+        {
             return;
         }
         let halves = |(left, right): &(Vec<Piece>, Vec<Piece>)| {
@@ -45,12 +47,15 @@ impl Footer {
 impl Server {
     pub(super) fn frame(&mut self, index: usize) -> Frame {
         let (size, mode) = (self.viewers[index].size(), self.viewers[index].mode);
-        let waiting = self.panes.values().filter(|pane| pane.label.activity == Some(Activity::Waiting)).count();
+        let waiting =
+            self.panes.values().filter(|pane| pane.label.activity == Some(Activity::Waiting)).count();
         let right = if waiting > 0 { menu::waiting(&waiting.to_string()) } else { Vec::new() };
         let (tabs, spans) = self.tabs(usize::from(size.columns).saturating_sub(width(&right)));
         let mut pieces = vec![(tabs, right)];
         match mode {
-            Mode::Menu(_) => pieces.extend(menu::menu(size.columns.into()).into_iter().map(|row| (row, Vec::new()))),
+            Mode::Menu(_) => {
+                pieces.extend(menu::menu(size.columns.into()).into_iter().map(|row| (row, Vec::new())))
+            }
             _ => pieces.push((vec![piece(" ", Style::Plain), self.note(mode)], self.corner())),
         }
         let footer = &mut self.viewers[index].footer;
@@ -81,7 +86,8 @@ impl Server {
         let tab = |(index, window): (usize, &super::layout::Window)| {
             let label = self.layout.active_in(index).map(|pane| &self.panes[&pane].label);
             let mut activities = window.slots.iter().map(|slot| self.panes[&slot.pane].label.activity);
-            let activity = activities.find(|it| *it == Some(Activity::Waiting)).or(label.map(|it| it.activity));
+            let activity =
+                activities.find(|it| *it == Some(Activity::Waiting)).or(label.map(|it| it.activity));
             let name = label.map_or("", |label| &label.name);
             menu::tab(&(index + 1).to_string(), name, activity.flatten(), index == current)
         };
@@ -91,7 +97,8 @@ impl Server {
                 tabs[hidden].clear();
             }
         }
-        let spans = tabs.iter().scan(0, |end, tab| Some(std::mem::replace(end, *end + width(tab))..*end)).collect();
+        let spans =
+            tabs.iter().scan(0, |end, tab| Some(std::mem::replace(end, *end + width(tab))..*end)).collect();
         (tabs.concat(), spans)
     }
 
@@ -100,7 +107,7 @@ impl Server {
         match (mode, &self.announcement, pane) {
             (Mode::Confirming(binding, _), ..) => piece(binding.warning.unwrap_or_default(), Style::Alert),
             (_, Some((text, _)), _) => piece(text, Style::Alert),
-            (.., Some(pane)) if pane.scroll.is_some() => piece(SCROLL_NOTE, Style::Alert),
+            (.., Some(pane)) if pane.scroll.is_some() => piece(SCROLL_NOTE, Style::Plain),
             (.., Some(pane)) if pane.is_dead => piece(FAILED_NOTE, Style::Alert),
             (.., pane) => piece(pane.map_or("", |pane| &pane.label.note), Style::Dim),
         }

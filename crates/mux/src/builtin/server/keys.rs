@@ -14,8 +14,13 @@ use crate::{Action, Binding, Error, KEYMAP, Label, PaneId, Place, Program};
 const PREFIX: Key = Key::control('\\');
 const ESCAPE: Key = Key::plain(Code::ESCAPE);
 /// Not any key, or the rest of a sentence would close the pane before its error was read.
-const DISMISSALS: [Key; 5] =
-    [Key::plain(Code::ENTER), ESCAPE, Key::plain(Code::Char(' ')), Key::plain(Code::Char('q')), Key::control('c')];
+const DISMISSALS: [Key; 5] = [
+    Key::plain(Code::ENTER),
+    ESCAPE,
+    Key::plain(Code::Char(' ')),
+    Key::plain(Code::Char('q')),
+    Key::control('c'),
+];
 
 #[derive(Clone, Copy)]
 pub(super) enum Mode {
@@ -58,7 +63,11 @@ impl Server {
             }
             Input::Foreground(colour) | Input::Background(colour) => {
                 let palette = &mut self.palette;
-                *(if matches!(input, Input::Foreground(_)) { &mut palette.foreground } else { &mut palette.background }) = colour;
+                *(if matches!(input, Input::Foreground(_)) {
+                    &mut palette.foreground
+                } else {
+                    &mut palette.background
+                }) = colour;
                 return self.panes.values_mut().for_each(|pane| pane.screen.set_palette(self.palette));
             }
         };
@@ -77,7 +86,8 @@ impl Server {
     }
 
     fn key(&mut self, id: u64, key: Key) -> Result<(), Error> {
-        let (active, mode) = self.layout.active().zip(self.viewer(id).map(|it| it.mode)).ok_or(Error::NoSuchPane)?;
+        let (active, mode) =
+            self.layout.active().zip(self.viewer(id).map(|it| it.mode)).ok_or(Error::NoSuchPane)?;
         let without_alt = Key { modifiers: key.modifiers & !Key::ALT, ..key };
         let is_window = key.modifiers == Key::ALT && matches!(key.code, Code::Char('1'..='9'));
         // Escape and the key after it look like Alt when they come in one read.
@@ -140,7 +150,8 @@ impl Server {
                 }
             }
             Action::SelectWaiting => {
-                let mut panes = self.layout.windows.iter().flat_map(|window| &window.slots).map(|slot| slot.pane);
+                let mut panes =
+                    self.layout.windows.iter().flat_map(|window| &window.slots).map(|slot| slot.pane);
                 let waiting = panes.find(|pane| self.panes[pane].label.activity == Some(Activity::Waiting));
                 self.layout.focus(waiting.unwrap_or(active));
             }
@@ -148,7 +159,9 @@ impl Server {
             Action::Zoom => self.layout.toggle_zoom(),
             Action::Shell => _ = self.open_own(shell, SHELL_NAME, active, Place::Window)?,
             Action::ShellBeside => _ = self.open_own(shell, SHELL_NAME, active, Place::Beside(active))?,
-            Action::BreakOut if self.layout.has_neighbour(active) => self.layout.place(active, None, self.size.columns),
+            Action::BreakOut if self.layout.has_neighbour(active) => {
+                self.layout.place(active, None, self.size.columns)
+            }
             Action::BreakOut => {}
             Action::ScrollBack => self.pane(active)?.scroll_up(0),
             Action::Close => self.close(active),
@@ -166,8 +179,15 @@ impl Server {
     }
 
     /// With the server's environment, in the directory of `origin` or the nearest above it that is left.
-    fn open_own(&mut self, argv: Vec<OsString>, name: &str, origin: PaneId, place: Place) -> Result<PaneId, Error> {
-        let dir = self.pane(origin)?.dir().ancestors().find(|dir| dir.is_dir()).map_or("/".into(), Into::into);
+    fn open_own(
+        &mut self,
+        argv: Vec<OsString>,
+        name: &str,
+        origin: PaneId,
+        place: Place,
+    ) -> Result<PaneId, Error> {
+        let dir =
+            self.pane(origin)?.dir().ancestors().find(|dir| dir.is_dir()).map_or("/".into(), Into::into);
         let label = Label { name: name.into(), ..Label::default() };
         self.open(Program { argv, dir, environment: std::env::vars_os().collect(), tag: None, label }, place)
     }

@@ -130,7 +130,8 @@ impl Layout {
         let window = &mut self.windows[index];
         window.zoomed = None;
         let slots = &mut window.slots;
-        let others: Vec<_> = if at + 1 < slots.len() { (at + 1..slots.len()).collect() } else { (0..at).rev().collect() };
+        let others: Vec<_> =
+            if at + 1 < slots.len() { (at + 1..slots.len()).collect() } else { (0..at).rev().collect() };
         for other in others {
             let together = slots[at].columns + slots[other].columns;
             slots[at].columns = columns.clamp(NARROWEST, together - NARROWEST);
@@ -141,7 +142,10 @@ impl Layout {
     /// Fits every window to `columns`, and gives every pane's place.
     pub(super) fn fit(&mut self, columns: u16) -> Vec<Slot> {
         self.windows.iter_mut().for_each(|window| window.fit(columns));
-        self.windows.iter().flat_map(|window| window.slots.iter().map(|&slot| window.magnified(slot))).collect()
+        self.windows
+            .iter()
+            .flat_map(|window| window.slots.iter().map(|&slot| window.magnified(slot)))
+            .collect()
     }
 }
 

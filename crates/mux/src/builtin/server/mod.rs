@@ -58,11 +58,14 @@ pub(crate) async fn serve(site: Site) -> Result<(), Error> {
 
     let (events, inbox) = mpsc::unbounded_channel();
     let mut server = Server::new(site, events.clone());
-    let (mut hangup, mut connections, changes) = (Hangup::listen()?, JoinSet::new(), server.changes.subscribe());
+    let (mut hangup, mut connections, changes) =
+        (Hangup::listen()?, JoinSet::new(), server.changes.subscribe());
     let accepting = async {
         for id in 0.. {
             match listener.accept().await {
-                Ok((stream, _)) => _ = connections.spawn(connection::talk(stream, id, events.clone(), changes.clone())),
+                Ok((stream, _)) => {
+                    _ = connections.spawn(connection::talk(stream, id, events.clone(), changes.clone()))
+                }
                 // Out of descriptors, until something closes.
                 Err(_) => sleep(FAREWELL_TIME).await,
             }
@@ -149,7 +152,8 @@ impl Server {
         }
         let focused = self.layout.active().filter(|_| self.viewers.iter().any(|viewer| viewer.has_focus));
         let before = std::mem::replace(&mut self.focused, focused);
-        for (pane, is_gained) in [(before, false), (focused, true)].into_iter().filter(|_| before != focused) {
+        for (pane, is_gained) in [(before, false), (focused, true)].into_iter().filter(|_| before != focused)
+        {
             if let Some(pane) = pane.and_then(|pane| self.panes.get_mut(&pane)) {
                 pane.tell(pane.screen.modes().focus(is_gained));
             }

@@ -26,13 +26,17 @@ impl Server {
         match (mouse.gesture(), self.viewer(id).and_then(|viewer| viewer.grip)) {
             (Gesture::Press { is_left }, _) => {
                 let grip = self.press(id, mouse, is_left);
-                self.viewer(id).into_iter().for_each(|viewer| (viewer.grip, viewer.used) = (grip, Instant::now()));
+                self.viewer(id)
+                    .into_iter()
+                    .for_each(|viewer| (viewer.grip, viewer.used) = (grip, Instant::now()));
             }
             (Gesture::Drag | Gesture::Release, Some(grip)) => self.drag(id, grip, mouse),
             (Gesture::Drag | Gesture::Release, None) => {}
             (gesture, _) => {
                 let Some(slot) = self.slot_at(mouse) else { return };
-                let (mouse, Some(pane)) = (self.within(slot, mouse), self.panes.get_mut(&slot.pane)) else { return };
+                let (mouse, Some(pane)) = (self.within(slot, mouse), self.panes.get_mut(&slot.pane)) else {
+                    return;
+                };
                 match gesture {
                     _ if has_mouse(pane) => return pane.tell(&pane.screen.modes().mouse(mouse)),
                     Gesture::WheelUp => wheel(pane, Code::UP),
@@ -54,7 +58,8 @@ impl Server {
             return None;
         }
         let Some(slot) = self.slot_at(mouse) else {
-            let border = self.layout.shown().into_iter().find(|slot| slot.left + slot.columns == mouse.column);
+            let border =
+                self.layout.shown().into_iter().find(|slot| slot.left + slot.columns == mouse.column);
             return border.map(|slot| Grip::Border(slot.pane));
         };
         self.layout.focus(slot.pane);
@@ -115,7 +120,11 @@ fn wheel(pane: &mut Pane, direction: Code) {
     if pane.screen.is_alternate() && pane.scroll.is_none() {
         return pane.tell(&pane.screen.modes().key(Key::plain(direction)).repeat(WHEEL_ROWS));
     }
-    if direction == Code::UP { pane.scroll_up(WHEEL_ROWS) } else { pane.scroll_down(WHEEL_ROWS) }
+    if direction == Code::UP {
+        pane.scroll_up(WHEEL_ROWS)
+    } else {
+        pane.scroll_down(WHEEL_ROWS)
+    }
     let live = pane.screen.top();
     pane.scroll.take_if(|spot| *spot == live);
 }

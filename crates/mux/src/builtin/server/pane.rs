@@ -56,8 +56,10 @@ pub(super) struct Output {
 impl Pane {
     pub(super) fn start(program: Program, size: Size, site: &Site) -> Result<(Self, Leader), Error> {
         let Program { argv, dir, environment, tag, label } = program;
-        let (name, args) = argv.split_first().map_or((OsString::new(), &[][..]), |(name, args)| (name.clone(), args));
-        let command = site.launcher.clone().with_environment(environment).session_command(name).args(args).dir(&dir);
+        let (name, args) =
+            argv.split_first().map_or((OsString::new(), &[][..]), |(name, args)| (name.clone(), args));
+        let command =
+            site.launcher.clone().with_environment(environment).session_command(name).args(args).dir(&dir);
         let command = WITHHELD_VARIABLES.iter().fold(command, ptln_process::Command::env_remove).envs([
             ("TERM", "xterm-256color"),
             ("TERM_PROGRAM", "ptln"),
@@ -116,7 +118,6 @@ impl Pane {
             has_more = started.elapsed() > LONGEST_TURN;
         }
         let deadline = self.held_until.unwrap_or(started? + LONGEST_UPDATE);
-        started?;
         self.held_until = self.screen.is_held().then_some(deadline);
         let effects = self.screen.take_effects();
         self.tell(&effects.answers);

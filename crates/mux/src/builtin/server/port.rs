@@ -1,39 +1,34 @@
 //! A pty or a terminal, read and written without ever waiting.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::task::{Context, Poll, ready};
 
-use rustix::io::Errno;
-use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
+use tokio::net::unix::pipe::{Receiver, Sender};
 
+/// tokio's pipe ends are its safe way to wait on any descriptor, in one direction.
 pub(super) struct Port {
-    reader: AsyncFd<OwnedFd>,
-    /// Registered only while a write is held up. Otherwise every write would wake us again.
-    writer: Option<AsyncFd<OwnedFd>>,
+    reader: Receiver,
+    /// Only while a write is held up. Otherwise every write would wake us again.
+    writer: Option<Sender>,
     unwritten: VecDeque<u8>,
 }
 
 impl Port {
+    /// `descriptor` does not block.
     pub(super) fn new(descriptor: OwnedFd) -> io::Result<Self> {
-        let reader = AsyncFd::with_interest(descriptor, Interest::READABLE)?;
-        Ok(Self { reader, writer: None, unwritten: VecDeque::new() })
+        Ok(Self {
+            reader: Receiver::from_owned_fd_unchecked(descriptor)?,
+            writer: None,
+            unwritten: VecDeque::new(),
+        })
     }
 
     /// Zero once the other end has closed.
     pub(super) fn poll_read(&self, cx: &mut Context, buffer: &mut [u8]) -> Poll<usize> {
-        loop {
-            let Ok(mut ready) = ready!(self.reader.poll_read_ready(cx)) else { return Poll::Ready(0) };
-            // A hangup stays ready for good, though the pty may have been opened again.
-            let is_closed = ready.ready().is_read_closed();
-            match rustix::io::read(self, &mut *buffer) {
-                Err(Errno::AGAIN) if !is_closed => ready.clear_ready(),
-                Err(Errno::INTR) => {}
-                result => return Poll::Ready(result.unwrap_or(0)),
-            }
-        }
+        let read = when_ready(|| self.reader.poll_read_ready(cx), || self.reader.try_read(buffer));
+        read.map(|length| length.unwrap_or(0))
     }
 
     pub(super) fn backlog(&self) -> usize {
@@ -50,28 +45,42 @@ impl Port {
 
     /// Writes what the other end will take, and has `cx` woken when it will take more.
     pub(super) fn flush(&mut self, cx: &mut Context) {
+        // If it failed, the other end has closed.
         if self.backlog() > 0 && self.poll_flush(cx).is_ready() {
             self.discard();
         }
     }
 
     fn poll_flush(&mut self, cx: &mut Context) -> Poll<io::Result<()>> {
-        while !self.unwritten.is_empty() {
-            let ready = match &self.writer {
-                Some(writer) => Some(ready!(writer.poll_write_ready(cx))?),
-                None => None,
-            };
-            match (rustix::io::write(&self.reader, self.unwritten.as_slices().0), ready) {
-                (Ok(length), _) => drop(self.unwritten.drain(..length)),
-                (Err(Errno::INTR), _) => {}
-                (Err(Errno::AGAIN), Some(mut ready)) if !ready.ready().is_write_closed() => ready.clear_ready(),
-                (Err(Errno::AGAIN), None) => {
-                    self.writer = Some(AsyncFd::with_interest(self.reader.get_ref().try_clone()?, Interest::WRITABLE)?);
+        while let (bytes @ [_, ..], _) = self.unwritten.as_slices() {
+            let written = match &self.writer {
+                Some(writer) => {
+                    Ok(ready!(when_ready(|| writer.poll_write_ready(cx), || writer.try_write(bytes)))?)
                 }
-                (Err(error), _) => return Poll::Ready(Err(error.into())),
+                None => rustix::io::write(&self.reader, bytes),
+            };
+            match written {
+                Ok(length) => drop(self.unwritten.drain(..length)),
+                Err(_) => {
+                    self.writer = Some(Sender::from_owned_fd_unchecked(self.as_fd().try_clone_to_owned()?)?)
+                }
             }
         }
         Poll::Ready(Ok(()))
+    }
+}
+
+/// A descriptor that has once been hung up on stays ready for good, so a second refusal is an error.
+fn when_ready(
+    mut poll: impl FnMut() -> Poll<io::Result<()>>,
+    mut attempt: impl FnMut() -> io::Result<usize>,
+) -> Poll<io::Result<usize>> {
+    ready!(poll())?;
+    match attempt() {
+        Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+            poll().map(|ready| ready.and_then(|()| attempt()))
+        }
+        result => Poll::Ready(result),
     }
 }
 

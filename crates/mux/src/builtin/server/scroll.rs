@@ -34,7 +34,9 @@ impl Pane {
         }
         let (top, height, selection) = (self.top(), self.screen.size().rows.into(), self.selection);
         let rows = self.screen.rows_from(top).take(height).map(|(spot, row)| {
-            selection.and_then(|it| it.columns_in(spot)).map_or(row.clone(), |it| Arc::new(row.highlighted(it)))
+            selection
+                .and_then(|it| it.columns_in(spot))
+                .map_or(row.clone(), |it| Arc::new(row.highlighted(it)))
         });
         Picture { rows: rows.collect(), cursor: None }
     }
@@ -78,7 +80,9 @@ impl Pane {
             (Code::Char('d'), Key::CONTROL) => self.scroll_down(page / 2),
             (Code::HOME | Code::Char('g'), 0) => self.scroll = Some(Spot::default()),
             (Code::END | Code::Char('G'), 0) => self.scroll = Some(self.screen.top()),
-            (Code::ESCAPE | Code::ENTER | Code::Char('q'), 0) | (Code::Char('c'), Key::CONTROL) => self.scroll = None,
+            (Code::ESCAPE | Code::ENTER | Code::Char('q'), 0) | (Code::Char('c'), Key::CONTROL) => {
+                self.scroll = None
+            }
             _ => return false,
         }
         true

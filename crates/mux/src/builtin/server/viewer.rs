@@ -70,7 +70,12 @@ impl Viewer {
     }
 
     /// `None` once the terminal has closed.
-    pub(super) fn poll_input(&mut self, cx: &mut Context, buffer: &mut [u8], now: Instant) -> Poll<Option<Vec<Input>>> {
+    pub(super) fn poll_input(
+        &mut self,
+        cx: &mut Context,
+        buffer: &mut [u8],
+        now: Instant,
+    ) -> Poll<Option<Vec<Input>>> {
         let inputs = match self.terminal.poll_read(cx, buffer) {
             Poll::Ready(0) => return Poll::Ready(None),
             Poll::Ready(length) => self.splitter.feed(&buffer[..length]),
