@@ -33,6 +33,7 @@ pub struct Cursor {
 /// It expects a terminal that is under a [`crate::Takeover`], which undoes all that it sets.
 pub struct Painter {
     size: Size,
+    has_true_colour: bool,
     shown: Option<Frame>,
     pen: Style,
     /// Row and column, if we can be sure of them.
@@ -42,9 +43,17 @@ pub struct Painter {
 }
 
 impl Painter {
-    pub fn begin(size: Size, out: &mut Vec<u8>) -> Self {
+    pub fn begin(size: Size, has_true_colour: bool, out: &mut Vec<u8>) -> Self {
         out.extend(SET_UP.as_bytes());
-        Self { size, shown: None, pen: Style::default(), position: None, shape: 0, hovers: false }
+        Self {
+            size,
+            has_true_colour,
+            shown: None,
+            pen: Style::default(),
+            position: None,
+            shape: 0,
+            hovers: false,
+        }
     }
 
     pub fn size(&self) -> Size {
@@ -119,7 +128,7 @@ impl Painter {
             let bridges = self.position == Some((row, column)) && (column..blank_from).take(5).any(differs);
             if differs(column) || bridges {
                 self.go(row, column, out);
-                self.pen.change_to(cell.style, out);
+                self.pen.change_to(if self.has_true_colour { cell.style } else { cell.style.indexed() }, out);
                 out.extend(cell.text.as_bytes());
                 // Terminals disagree on the width of emoji and clusters.
                 let is_certain = cell.width == 1 && cell.text.chars().nth(1).is_none();

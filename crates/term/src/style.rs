@@ -85,6 +85,11 @@ impl Style {
         }
     }
 
+    /// For a terminal that has only 256 colours.
+    pub(crate) fn indexed(self) -> Self {
+        Self { foreground: self.foreground.indexed(), background: self.background.indexed(), ..self }
+    }
+
     /// What is left of it in an erased cell.
     pub(crate) fn erased(self) -> Self {
         Self { background: self.background, ..Self::default() }
@@ -92,6 +97,17 @@ impl Style {
 }
 
 impl Colour {
+    /// The nearest of xterm's greys, or else of its cube, whose levels are 0, 95, 135 and so on.
+    fn indexed(self) -> Self {
+        let Self::Rgb(red, green, blue) = self else { return self };
+        let (darkest, lightest) = (red.min(green).min(blue), red.max(green).max(blue));
+        if lightest - darkest < 16 && (4..243).contains(&green) {
+            return Self::Indexed(232 + (green - 3) / 10);
+        }
+        let level = |channel: u8| if channel < 48 { 0 } else { ((channel - 35) / 40).max(1) };
+        Self::Indexed(16 + 36 * level(red) + 6 * level(green) + level(blue))
+    }
+
     fn read(mut numbers: impl Iterator<Item = u32>) -> Option<Self> {
         let mut next = || u8::try_from(numbers.next()?).ok();
         match next()? {

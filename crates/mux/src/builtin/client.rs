@@ -134,7 +134,7 @@ impl Client {
             fix: "Run this in one".into(),
         })?;
         let (mut hangup, mut resized) = (Hangup::listen()?, signal(SignalKind::window_change())?);
-        let (_, mut wire) = self.call(&Call::Attach).await?;
+        let (_, mut wire) = self.call(&Call::Attach { has_true_colour: self.has_true_colour() }).await?;
         let _takeover = Takeover::begin()?;
         wire.send_descriptor(terminal.as_fd()).await.map_err(unless_gone)?;
         loop {
@@ -149,6 +149,13 @@ impl Client {
         wire.send(&Notice::Leaving).await.ok();
         timeout(LEAVING_TIME, wire.skip()).await.ok();
         Ok(())
+    }
+
+    /// Few terminals lack it, and `COLORTERM` does not cross ssh, so it is assumed of all but those.
+    fn has_true_colour(&self) -> bool {
+        let variable = |name| self.site.launcher.variable(name).unwrap_or_default();
+        let is_lacking = variable("TERM_PROGRAM") == "Apple_Terminal" || !variable("STY").is_empty();
+        !is_lacking || variable("COLORTERM") == "truecolor"
     }
 
     async fn call(&self, call: &Call) -> Result<(Reply, Wire), Error> {

@@ -41,7 +41,9 @@ pub(super) enum Call {
     /// After the reply comes a byte for each change.
     Watch,
     /// After the reply the client sends its terminal and then [`Notice`]s, until the server closes the socket.
-    Attach,
+    Attach {
+        has_true_colour: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

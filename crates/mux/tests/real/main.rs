@@ -14,6 +14,11 @@ macro_rules! scenarios {
     ($($scenario:ident),+ $(,)?) => {$(
         mod $scenario {
             #[test]
+            fn builtin() {
+                super::$scenario(crate::rig::Rig::new(ptln_mux::Kind::Builtin));
+            }
+
+            #[test]
             #[ignore = "needs tmux: cargo xtask e2e"]
             fn tmux() {
                 super::$scenario(crate::rig::Rig::new(ptln_mux::Kind::Tmux));

@@ -72,6 +72,16 @@ fn keeps_colours_on_the_screen_and_in_the_history() {
 }
 
 #[test]
+fn a_terminal_without_true_colour_gets_the_nearest() {
+    let rows = screen(10, 2, "\x1b[38;2;215;119;87;48;2;30;30;34ma").picture().rows;
+    let mut out = Vec::new();
+    Painter::begin(Size::CLASSIC, false, &mut out)
+        .paint(Frame { lines: vec![rows], ..Frame::default() }, &mut out);
+    let style = style_at(&mut screen(80, 24, str::from_utf8(&out).unwrap()), 0, 0);
+    assert_eq!((style.foreground, style.background), (Colour::Indexed(173), Colour::Indexed(234)));
+}
+
+#[test]
 fn answers_questions() {
     for (question, answer) in [
         ("a\r\nbc\x1b[6n", "\x1b[2;3R"),
@@ -183,7 +193,7 @@ proptest! {
     #[test]
     fn a_painted_terminal_shows_the_screen(stages in prop::collection::vec((sizes(), reads(1)), 1..4)) {
         let (mut screen, mut terminal, mut out) = (Screen::new(Size::CLASSIC), Screen::new(Size::CLASSIC), Vec::new());
-        let mut painter = Painter::begin(Size::CLASSIC, &mut out);
+        let mut painter = Painter::begin(Size::CLASSIC, true, &mut out);
         for (size, reads) in stages {
             screen.resize(size);
             terminal.resize(size);

@@ -17,10 +17,9 @@ impl Server {
                 reply.send(self.call(call).unwrap_or_else(Reply::from)).ok();
                 return;
             }
-            Event::Attached(id, terminal, release) => {
-                let Ok(viewer) = Viewer::new(id, terminal, release) else { return };
+            Event::Attached(viewer) => {
                 self.size = viewer.size();
-                self.viewers.push(viewer);
+                self.viewers.push(*viewer);
             }
             Event::Resized(id) => {
                 let Some(viewer) = self.viewers.iter_mut().find(|viewer| viewer.id == id) else { return };
@@ -59,7 +58,7 @@ impl Server {
                 panes.into_iter().for_each(|pane| self.close(pane));
                 self.rearrange();
             }
-            Call::Watch | Call::Attach => unreachable!("a connection serves these itself"),
+            Call::Watch | Call::Attach { .. } => unreachable!("a connection serves these itself"),
         }
         self.repaint();
         Ok(Reply::Done)

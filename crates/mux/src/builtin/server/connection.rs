@@ -7,6 +7,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::sleep;
 
 use super::Event;
+use super::viewer::Viewer;
 use crate::builtin::wire::{Call, Greeting, Notice, PROTOCOL, Reply, Wire};
 use crate::host::CHANGE_INTERVAL;
 
@@ -23,7 +24,7 @@ pub(super) async fn talk(
     wire.send(&Greeting { protocol: PROTOCOL, version, pid: std::process::id() }).await?;
     match wire.receive().await? {
         Call::Watch => report_changes(wire, changes).await,
-        Call::Attach => lend_terminal(wire, id, &events).await,
+        Call::Attach { has_true_colour } => lend_terminal(wire, id, has_true_colour, &events).await,
         call => {
             let (sender, reply) = oneshot::channel();
             events.send(Event::Call(call, sender)).ok();
@@ -45,10 +46,11 @@ async fn report_changes(mut wire: Wire, mut changes: watch::Receiver<()>) -> io:
     }
 }
 
-async fn lend_terminal(mut wire: Wire, id: u64, events: &Events) -> io::Result<()> {
+async fn lend_terminal(mut wire: Wire, id: u64, has_true_colour: bool, events: &Events) -> io::Result<()> {
     wire.send(&Reply::Done).await?;
     let (sender, mut released) = oneshot::channel();
-    events.send(Event::Attached(id, wire.receive_descriptor().await?, sender)).ok();
+    let viewer = Viewer::new(id, wire.receive_descriptor().await?, has_true_colour, sender)?;
+    events.send(Event::Attached(viewer.into())).ok();
     loop {
         tokio::select! {
             _ = &mut released => return wire.send(&Reply::Done).await,

@@ -15,7 +15,6 @@ mod viewer;
 
 use std::collections::HashMap;
 use std::fs::TryLockError;
-use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixListener;
 use std::time::Duration;
 
@@ -87,8 +86,7 @@ pub(crate) async fn serve(site: Site) -> Result<(), Error> {
 
 enum Event {
     Call(Call, oneshot::Sender<Reply>),
-    /// The sender is dropped when the terminal is no longer painted.
-    Attached(u64, OwnedFd, oneshot::Sender<()>),
+    Attached(Box<Viewer>),
     Resized(u64),
     Left(u64),
     /// Its client was killed, and cannot restore the terminal.

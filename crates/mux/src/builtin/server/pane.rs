@@ -62,6 +62,7 @@ impl Pane {
             site.launcher.clone().with_environment(environment).session_command(name).args(args).dir(&dir);
         let command = WITHHELD_VARIABLES.iter().fold(command, ptln_process::Command::env_remove).envs([
             ("TERM", "xterm-256color"),
+            ("COLORTERM", "truecolor"),
             ("TERM_PROGRAM", "ptln"),
             ("TERM_PROGRAM_VERSION", env!("CARGO_PKG_VERSION")),
         ]);

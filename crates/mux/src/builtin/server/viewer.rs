@@ -37,9 +37,16 @@ pub(super) struct Viewer {
 }
 
 impl Viewer {
-    pub(super) fn new(id: u64, terminal: OwnedFd, release: oneshot::Sender<()>) -> io::Result<Self> {
+    /// `release` is dropped when the terminal is no longer painted.
+    pub(super) fn new(
+        id: u64,
+        terminal: OwnedFd,
+        has_true_colour: bool,
+        release: oneshot::Sender<()>,
+    ) -> io::Result<Self> {
         let (mut terminal, mut set_up) = (Port::new(terminal)?, Vec::new());
-        let painter = Painter::begin(Size::of(&terminal).unwrap_or(Size::CLASSIC), &mut set_up);
+        let painter =
+            Painter::begin(Size::of(&terminal).unwrap_or(Size::CLASSIC), has_true_colour, &mut set_up);
         terminal.write(&set_up);
         Ok(Self {
             id,
