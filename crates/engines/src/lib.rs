@@ -13,7 +13,7 @@ mod json;
 mod lines;
 mod report;
 mod runner;
-mod sessions;
+pub mod sessions;
 mod turn;
 mod wiring;
 

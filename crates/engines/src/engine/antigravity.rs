@@ -1,6 +1,7 @@
 //! Antigravity CLI, which takes no turns. What is here comes from documentation, not from running it.
 
 pub(crate) mod interactive;
+pub(crate) mod sessions;
 
 use ptln_config::{ForeignFile, Format};
 use ptln_process::Launcher;

@@ -1,6 +1,7 @@
 //! llm, which gives its model no tools and so can only review.
 
 pub(crate) mod interactive;
+pub(crate) mod sessions;
 
 use ptln_process::{Launcher, Stream};
 use ptln_vocabulary::{Engine, Usage};

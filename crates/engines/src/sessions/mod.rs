@@ -1,121 +1,109 @@
-//! Finding and reading the conversations that engines have saved. Their files are only ever read.
+//! The one reader of the conversations that engines have saved. Their files are only ever read.
+//!
+//! [`scan`] finds [`Transcript`]s by names, sizes and times alone. Each engine's format turns its
+//! records into the same events, from which come a [`Summary`], the [`Entry`]s and a [`Ledger`].
 
+mod abridge;
 mod conversation;
 pub(crate) mod database;
+mod entry;
+mod event;
+mod ledger;
 pub(crate) mod records;
+mod scan;
+mod summary;
 #[cfg(test)]
 mod tests;
+mod transcript;
 
 use std::fmt::Display;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-pub(crate) use conversation::Recent;
-pub use conversation::{Conversation, Message};
+pub use conversation::{Conversation, Message, SessionFile, find_session};
+pub use entry::{Entry, Role};
+pub(crate) use entry::{join_unmarked, strings, texts};
+pub(crate) use event::{Event, Sink};
+pub use ledger::{Charge, Ledger};
 use ptln_process::Launcher;
-use ptln_vocabulary::{Engine, text};
+use ptln_vocabulary::Engine;
+pub(crate) use scan::{Note, Notes};
+pub use scan::{Root, Scan, Scope, roots, scan};
+use serde_json::Value;
+pub use summary::{Origin, Summary};
+pub use transcript::{Bookmark, Transcript};
 
 use crate::Problem;
-use crate::engine::{claude, codex, gemini, goose, opencode};
+use crate::engine::{antigravity, claude, codex, gemini, goose, llm, opencode, prime_agent};
 
-/// A conversation that an engine has saved.
-#[derive(Clone, Debug)]
-pub struct SessionFile {
-    pub engine: Engine,
-    pub id: String,
-    pub cwd: PathBuf,
-    pub updated: SystemTime,
-    pub(crate) path: PathBuf,
-    pub(crate) read: Reader,
-}
+/// Every byte of a transcript.
+pub const WHOLE: Range<u64> = 0..u64::MAX;
 
-/// Gives everything that was said in a session, oldest first.
-pub(crate) type Reader = fn(&SessionFile, &mut Recent) -> Result<(), Problem>;
+/// How one engine keeps its sessions.
+pub(crate) trait Format: Sync {
+    /// The folders or databases that hold them.
+    fn places(&self, launcher: &Launcher) -> Vec<PathBuf>;
 
-/// One engine's top-level sessions, newest first. Files are opened only as they are reached.
-pub(crate) type Sessions = Box<dyn Iterator<Item = Result<SessionFile, Problem>>>;
+    fn scan(&self, place: &Path, scope: Scope) -> Scan;
 
-type Lister = fn(&Launcher) -> Result<Sessions, Problem>;
+    /// Tells what one record of a file says. It cannot depend on the records before it.
+    fn decode(&self, _record: &Value, _sink: &mut dyn Sink) {}
 
-const ENGINES: [Lister; 5] = [
-    claude::sessions::list,
-    codex::sessions::list,
-    gemini::sessions::list,
-    opencode::sessions::list,
-    goose::sessions::list,
-];
+    /// Tells what the records that start within `range` say. Gives the end of the last whole one.
+    fn read(&self, transcript: &Transcript, range: Range<u64>, sink: &mut dyn Sink) -> Result<u64, Problem> {
+        records::read(transcript, range, sink, |_, record, sink| self.decode(record, sink))
+    }
 
-/// The newest top-level session (no sub-agents) that was held in one of `dirs`; or, with `id`, the one
-/// whose id is or starts with it, wherever it was held.
-pub fn find_session(
-    launcher: &Launcher,
-    dirs: &[&Path],
-    id: Option<&str>,
-) -> Result<Option<SessionFile>, Problem> {
-    match id {
-        Some(id) => by_id(launcher, id),
-        None => newest_in(launcher, dirs),
+    /// Adds what is known from elsewhere than the records.
+    fn describe(&self, _transcript: &Transcript, _summary: &mut Summary) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// One of these is in every line that can name a session.
+    fn title_marks(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether a later line can take back an earlier one.
+    fn revises(&self) -> bool {
+        false
+    }
+
+    /// How much of an id it takes to tell sessions apart. Some begin with the time.
+    fn short_id_length(&self, _id: &str) -> usize {
+        8
     }
 }
 
-impl SessionFile {
-    /// What the person and the agent said (no tool output, no injected context): the last `max_bytes` of it.
-    pub fn conversation(&self, max_bytes: usize) -> Result<Conversation, Problem> {
-        let mut recent = Recent::new(max_bytes);
-        (self.read)(self, &mut recent)?;
-        Ok(recent.into())
+fn format(engine: Engine) -> &'static dyn Format {
+    match engine {
+        Engine::Claude => &claude::sessions::Sessions,
+        Engine::Codex => &codex::sessions::Sessions,
+        Engine::Gemini => &gemini::sessions::Sessions,
+        Engine::Opencode => &opencode::sessions::Sessions,
+        Engine::Goose => &goose::sessions::Sessions,
+        Engine::Antigravity => &antigravity::sessions::Sessions,
+        Engine::Llm => &llm::sessions::Sessions,
+        Engine::PrimeAgent => &prime_agent::sessions::Sessions,
     }
 }
 
-fn newest_in(launcher: &Launcher, dirs: &[&Path]) -> Result<Option<SessionFile>, Problem> {
-    let real = |dir: &Path| dir.canonicalize().unwrap_or_else(|_| dir.to_owned());
-    let dirs: Vec<_> = dirs.iter().map(|dir| real(dir)).collect();
-    let mut newest: Option<SessionFile> = None;
-    for list in ENGINES {
-        for session in list(launcher)? {
-            let session = session?;
-            if newest.as_ref().is_some_and(|newest| newest.updated >= session.updated) {
-                break;
-            }
-            if dirs.contains(&real(&session.cwd)) {
-                newest = Some(session);
-            }
-        }
-    }
-    Ok(newest)
+/// The start of `id`, enough as a rule to find the session by.
+pub fn short_id(engine: Engine, id: &str) -> &str {
+    &id[..id.floor_char_boundary(format(engine).short_id_length(id))]
 }
 
-fn by_id(launcher: &Launcher, id: &str) -> Result<Option<SessionFile>, Problem> {
-    let mut found = Vec::new();
-    for list in ENGINES {
-        for session in list(launcher)? {
-            let session = session?;
-            if session.id == id {
-                return Ok(Some(session));
-            } else if session.id.starts_with(id) {
-                found.push(session);
-            }
-        }
-    }
-    // One session can have several files, of which the newest came first.
-    let mut ids: Vec<_> = found.iter().map(|session| text::printable(&session.id)).collect();
-    ids.sort_unstable();
-    ids.dedup();
-    if ids.len() > 1 {
-        return Err(Problem {
-            message: format!(
-                "Several sessions have an id that starts with `{id}`: {}",
-                text::some_of(&ids, 3)
-            ),
-            fix: "Give more of the id".to_owned(),
-        });
-    }
-    Ok(found.into_iter().next())
+/// The same from run to run of one build, which is all that a cache needs.
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
-fn unreadable(path: &Path, cause: impl Display) -> Problem {
+pub(crate) fn unreadable(path: &Path, cause: impl Display) -> Problem {
     Problem {
-        message: format!("The sessions in {} cannot be read ({cause})", path.display()),
+        message: format!("{} cannot be read ({cause})", path.display()),
         fix: "Check that it is yours to read and that its engine still opens it, and update ptln".to_owned(),
     }
 }

@@ -17,7 +17,7 @@ async fn a_resumed_conversation_is_read_back(mut bench: Bench) {
     let (launcher, repo, home) = (bench.launcher(), bench.env.repo(), bench.env.home());
     assert!(find_session(&launcher, &[&home], None).unwrap().is_none());
     let session = find_session(&launcher, &[&home, &repo], None).unwrap().unwrap();
-    assert_eq!((session.engine, &session.cwd), (bench.engine, &repo));
+    assert_eq!((session.engine, session.cwd.as_ref()), (bench.engine, Some(&repo)));
     assert!(session.updated.elapsed().unwrap().as_secs() < 600);
     assert_eq!(find_session(&launcher, &[], Some(&session.id[..8])).unwrap().unwrap().id, session.id);
 

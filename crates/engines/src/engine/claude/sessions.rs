@@ -1,52 +1,147 @@
-//! Claude Code's sessions: `projects/<directory>/<id>.jsonl`.
+//! Claude Code's sessions: `projects/<directory>/<id>.jsonl`, and `<id>/subagents/agent-<x>.jsonl` beside them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ptln_process::Launcher;
-use ptln_vocabulary::Engine;
+use ptln_vocabulary::{Engine, Usage, text};
 use serde_json::Value;
 
+use crate::Problem;
 use crate::json::Lenient;
-use crate::sessions::records::{self, Header, join_unmarked, texts};
-use crate::sessions::{Recent, Sessions};
-use crate::{Problem, SessionFile};
+use crate::sessions::{
+    Entry, Event, Format, Origin, Role, Scan, Scope, Sink, Summary, Transcript, join_unmarked, records, texts,
+};
 
 /// What it writes in the user's name.
-const MARKS: &[&str] = &[
-    "<system-reminder>",
-    "<command-",
-    "<local-command-",
-    "<bash-",
-    "<ide_",
-    "<task-notification>",
-    "[Request interrupted",
-];
+const MARKS: &[&str] =
+    &[REMINDER, "<command-", "<local-command-", "<bash-", "<ide_", "<task-notification>", INTERRUPTED];
+const REMINDER: &str = "<system-reminder>";
+const INTERRUPTED: &str = "[Request interrupted";
+const SUB_AGENT: &str = "agent-";
 
-pub(crate) fn list(launcher: &Launcher) -> Result<Sessions, Problem> {
-    records::list(Engine::Claude, &super::home(launcher).join("projects"), 2, header, read)
-}
+pub(crate) struct Sessions;
 
-fn header(path: &Path, record: &Value) -> Option<Header> {
-    Some(Header {
-        cwd: record["cwd"].as_str()?.into(),
-        id: path.file_stem()?.to_str()?.to_owned(),
-        is_subagent: record["isSidechain"] == true,
-    })
-}
+impl Format for Sessions {
+    fn places(&self, launcher: &Launcher) -> Vec<PathBuf> {
+        vec![super::home(launcher).join("projects")]
+    }
 
-fn read(session: &SessionFile, recent: &mut Recent) -> Result<(), Problem> {
-    records::each(session, |record| {
-        if ["isMeta", "isSidechain", "isCompactSummary"].iter().any(|flag| record[flag] == true) {
-            return;
-        }
-        let message = &record["message"];
+    fn scan(&self, place: &Path, scope: Scope) -> Scan {
+        let enters = |name: &str, depth| match depth {
+            0 => true,
+            2 => name == "subagents",
+            _ => scope == Scope::Everything && depth < 5,
+        };
+        Scan::walk(Engine::Claude, place, enters, |name, depth| {
+            name.ends_with(".jsonl") && (depth == 1 || depth > 2 && name.starts_with(SUB_AGENT))
+        })
+    }
+
+    fn decode(&self, record: &Value, sink: &mut dyn Sink) {
         match record["type"].text() {
-            "user" => recent.push(true, &join_unmarked(texts(&message["content"]), MARKS)),
-            // Errors are written as replies of this model.
-            "assistant" if message["model"] != "<synthetic>" => {
-                recent.push(false, &join_unmarked(texts(&message["content"]), &[]));
+            kind @ ("user" | "assistant") => {
+                setting(record, sink);
+                if record["isMeta"] != true && record["isCompactSummary"] != true {
+                    if kind == "user" { user(record, sink) } else { assistant(record, sink) }
+                }
+            }
+            "attachment" if record["attachment"]["type"] == "queued_command" => {
+                sink.say(Role::User, &join_unmarked(texts(&record["attachment"]["prompt"]), MARKS));
+            }
+            "custom-title" => sink.text(Event::Name, &record["customTitle"]),
+            "ai-title" => sink.text(Event::Title, &record["aiTitle"]),
+            "cost-state" => {
+                for (model, usage) in record["modelUsage"].as_object().into_iter().flatten() {
+                    sink.take(Event::CostSoFar { model, usd: usage["costUSD"].as_f64().unwrap_or(0.0) });
+                }
             }
             _ => {}
         }
-    })
+    }
+
+    /// A resumed or forked session can begin with records that bear another's id, so the file's name counts.
+    fn describe(&self, transcript: &Transcript, summary: &mut Summary) -> Result<(), Problem> {
+        summary.id = transcript.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        if summary.name.is_none() {
+            records::beside(&transcript.path.with_extension("").join("custom-title.json"), |record| {
+                summary.name = record["customTitle"].as_str().map(|name| text::headline(name, 200));
+            })?;
+        }
+        Ok(())
+    }
+
+    fn title_marks(&self) -> &'static [&'static str] {
+        &["-title\""]
+    }
+
+    fn short_id_length(&self, id: &str) -> usize {
+        8 + if id.starts_with(SUB_AGENT) { SUB_AGENT.len() } else { 0 }
+    }
+}
+
+fn setting(record: &Value, sink: &mut dyn Sink) {
+    sink.time(&record["timestamp"]);
+    sink.text(Event::Cwd, &record["cwd"]);
+    sink.text(Event::Branch, &record["gitBranch"]);
+    if record["isSidechain"] == true {
+        sink.take(Event::Origin(Origin::SubAgent));
+        sink.text(Event::Parent, &record["sessionId"]);
+    } else {
+        let is_headless = record["entrypoint"].text().starts_with("sdk");
+        sink.take(Event::Origin(if is_headless { Origin::Automated } else { Origin::Person }));
+    }
+}
+
+fn user(record: &Value, sink: &mut dyn Sink) {
+    let content = &record["message"]["content"];
+    for result in content.items().iter().filter(|block| block["type"] == "tool_result") {
+        sink.say(Role::ToolOutput, without_reminders(&join_unmarked(texts(&result["content"]), &[REMINDER])));
+    }
+    sink.say(Role::User, without_reminders(&join_unmarked(texts(content), MARKS)));
+    for text in texts(content) {
+        if text.starts_with(INTERRUPTED) {
+            sink.take(Event::Finished(true));
+        }
+        // The words after a slash command are the user's own.
+        if let Some((_, rest)) = text.split_once("<command-args>").filter(|_| text.starts_with("<command-")) {
+            sink.take(Event::Echo(Entry::new(
+                Role::User,
+                rest.split("</command-args>").next().unwrap_or(rest),
+            )));
+        }
+    }
+}
+
+fn without_reminders(mut text: &str) -> &str {
+    while text.trim_end().ends_with("</system-reminder>")
+        && let Some((before, _)) = text.rsplit_once(REMINDER)
+    {
+        text = before;
+    }
+    text
+}
+
+fn assistant(record: &Value, sink: &mut dyn Sink) {
+    let message = &record["message"];
+    // Errors are written as replies of this model.
+    if message["model"] == "<synthetic>" {
+        return sink.take(Event::Finished(true));
+    }
+    sink.text(Event::Model, &message["model"]);
+    let counts = &message["usage"];
+    let usage = Usage {
+        input: counts["input_tokens"].count(),
+        output: counts["output_tokens"].count(),
+        cache_read: counts["cache_read_input_tokens"].count(),
+        cache_write: counts["cache_creation_input_tokens"].count(),
+        cost_usd: record["costUSD"].as_f64(),
+    };
+    sink.take(Event::Spent { id: message["id"].text(), usage });
+    sink.say(Role::Assistant, &join_unmarked(texts(&message["content"]), &[]));
+    for call in message["content"].items().iter().filter(|block| block["type"] == "tool_use") {
+        sink.call(call["name"].text(), &call["input"]);
+    }
+    if message["stop_reason"] == "tool_use" {
+        sink.take(Event::Finished(false));
+    }
 }

@@ -106,7 +106,7 @@ fn completed(item: &Value, report: &mut Report) {
     }
 }
 
-fn usage(total: &Value) -> Usage {
+pub(super) fn usage(total: &Value) -> Usage {
     let (cache_read, cache_write) =
         (total["cached_input_tokens"].count(), total["cache_write_input_tokens"].count());
     Usage {

@@ -132,7 +132,7 @@ impl Stream {
     }
 }
 
-fn usage(counts: &Value, names: [&str; 4]) -> Usage {
+pub(super) fn usage(counts: &Value, names: [&str; 4]) -> Usage {
     let [prompt, cache_read, output, total] = names.map(|name| counts[name].count());
     Usage {
         input: prompt.saturating_sub(cache_read),

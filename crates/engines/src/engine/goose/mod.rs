@@ -24,7 +24,7 @@ pub(super) async fn launch(setup: &Setup<'_>) -> Result<Launch, Fault> {
         check_provider(&provider)?;
     }
     // A resumed conversation gets its old tools back, so its name says which those were.
-    let prefix = format!("ptln-{}-", setup.turn.posture);
+    let prefix = name_prefix(setup.turn.posture);
     let name = match setup.resumed_id() {
         Some(name) if name.starts_with(&prefix) => name.to_owned(),
         Some(_) => return Err(Fault::SessionLost),
@@ -77,6 +77,10 @@ pub(crate) fn config_file(launcher: &Launcher) -> ForeignFile {
 /// Its folder of one `kind`, which is in `usual` unless the user has moved them all.
 fn folder(launcher: &Launcher, kind: &str, usual: PathBuf) -> PathBuf {
     variable(launcher, "GOOSE_PATH_ROOT").map_or(usual.join("goose"), |root| PathBuf::from(root).join(kind))
+}
+
+fn name_prefix(posture: ptln_vocabulary::Posture) -> String {
+    format!("ptln-{posture}-")
 }
 
 fn check_provider(provider: &str) -> Result<(), Problem> {

@@ -19,6 +19,8 @@ use super::setup::{config_dir, variable};
 use super::{Launch, Setup};
 use crate::{Fault, Installed, Login, McpServer, Problem, aside};
 
+/// Of every session that a turn starts.
+const TITLE: &str = "ptln";
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 const PROJECT_CONFIG: [&str; 3] = [".opencode", "opencode.json", "opencode.jsonc"];
 
@@ -43,7 +45,7 @@ pub(super) async fn launch(setup: &Setup<'_>) -> Result<Launch, Fault> {
 
     let command = setup
         // A title spares a request for one. Only the log shows that it is waiting to retry.
-        .command(&["run", "--format=json", "--title=ptln", "--print-logs", "--log-level=ERROR"])
+        .command(&["run", "--format=json", &format!("--title={TITLE}"), "--print-logs", "--log-level=ERROR"])
         .arg(format!("--agent={agent}"))
         .arg("--dir")
         .arg(turn.dir)

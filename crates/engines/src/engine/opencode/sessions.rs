@@ -1,30 +1,117 @@
 //! opencode's sessions, in `opencode.db`.
 
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
 use ptln_process::Launcher;
 use ptln_vocabulary::Engine;
+use serde_json::Value;
 
+use super::stream::usage;
 use crate::Problem;
 use crate::engine::setup::{config_dir, variable};
-use crate::sessions::{Sessions, database};
+use crate::json::Lenient;
+use crate::sessions::{Event, Format, Origin, Role, Scan, Scope, Sink, Summary, Transcript, database};
 
-const SESSIONS: &str =
-    "SELECT id, directory, time_updated FROM session WHERE parent_id IS NULL ORDER BY time_updated DESC";
+const SESSIONS: &str = "
+    SELECT id, time_updated, concat(title, directory, time_archived,
+        (SELECT concat(rowid, time_updated) FROM part WHERE session_id = session.id ORDER BY rowid DESC LIMIT 1),
+        (SELECT time_updated FROM message WHERE session_id = session.id ORDER BY time_created DESC LIMIT 1))
+    FROM session";
+const SESSION: &str = "SELECT * FROM session WHERE id = ?";
+/// A user's message also holds the diffs of its turn, which can be large.
+const PARTS: &str = "
+    SELECT message.id, message.time_created, part.data AS part_json,
+        iif(json_valid(message.data), json_remove(message.data, '$.summary.diffs'), NULL) AS message_json
+    FROM message LEFT JOIN part ON part.message_id = message.id
+    WHERE message.session_id = ? ORDER BY message.time_created, message.id, part.id";
+const LAST_MESSAGE: &str =
+    "SELECT data AS json FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1";
 
-/// A `summary` stands in for a long conversation, and `synthetic` parts are attached files and reminders.
-const MESSAGES: &str = "
-    SELECT message.data ->> 'role' IS 'user', (
-        SELECT group_concat(part.data ->> 'text', char(10) ORDER BY part.id) FROM part
-        WHERE part.message_id = message.id AND json_valid(part.data) AND part.data ->> 'type' = 'text'
-            AND part.data ->> 'synthetic' IS NOT 1 AND part.data ->> 'ignored' IS NOT 1
-    )
-    FROM message
-    WHERE session_id = ? AND json_valid(message.data) AND message.data ->> 'summary' IS NOT 1
-    ORDER BY time_created, id";
+/// What it calls a session until a model has named it.
+const UNNAMED: [&str; 2] = ["New session - ", "Child session - "];
 
-pub(crate) fn list(launcher: &Launcher) -> Result<Sessions, Problem> {
-    let name = variable(launcher, "OPENCODE_DB").unwrap_or_else(|| "opencode.db".to_owned());
-    let path = config_dir(launcher, "XDG_DATA_HOME", ".local/share").join("opencode").join(name);
-    database::list(Engine::Opencode, &path, SESSIONS, |session, recent| {
-        database::read(session, MESSAGES, recent)
-    })
+pub(crate) struct Sessions;
+
+impl Format for Sessions {
+    fn places(&self, launcher: &Launcher) -> Vec<PathBuf> {
+        let name = variable(launcher, "OPENCODE_DB").unwrap_or_else(|| "opencode.db".to_owned());
+        vec![config_dir(launcher, "XDG_DATA_HOME", ".local/share").join("opencode").join(name)]
+    }
+
+    fn scan(&self, place: &Path, _scope: Scope) -> Scan {
+        database::scan(Engine::Opencode, place, &[("session", SESSIONS)])
+    }
+
+    fn read(&self, transcript: &Transcript, _range: Range<u64>, sink: &mut dyn Sink) -> Result<u64, Problem> {
+        let mut created = 0;
+        database::read(transcript, SESSION, sink, |session, sink| {
+            about(session, sink);
+            created = session["time_created"].count();
+        })?;
+        database::read(transcript, PARTS, sink, |row, sink| {
+            let message = &row["message_json"];
+            sink.text(Event::Model, &message["modelID"]);
+            // A fork has copies of its parent's messages, which keep their times.
+            if message["time"]["created"].as_u64().is_none_or(|time| time >= created) {
+                sink.time(&row["time_created"]);
+                sink.take(Event::Spent { id: row["id"].text(), usage: usage(message) });
+            }
+            // A summary stands in for a long conversation.
+            if message["summary"] != true {
+                part(
+                    &row["part_json"],
+                    if message["role"] == "user" { Role::User } else { Role::Assistant },
+                    sink,
+                );
+            }
+        })
+    }
+
+    fn describe(&self, transcript: &Transcript, summary: &mut Summary) -> Result<(), Problem> {
+        let last = |row: &Value, sink: &mut dyn Sink| {
+            let message = &row["json"];
+            sink.text(Event::Model, &message["modelID"]);
+            sink.take(Event::Finished(
+                message["time"]["completed"].is_u64() && message["finish"] != "tool-calls",
+            ));
+        };
+        database::read(transcript, LAST_MESSAGE, summary, last).map(drop)
+    }
+
+    fn short_id_length(&self, _id: &str) -> usize {
+        16
+    }
+}
+
+fn about(session: &Value, sink: &mut dyn Sink) {
+    sink.text(Event::Id, &session["id"]);
+    sink.text(Event::Cwd, &session["directory"]);
+    sink.time(&session["time_created"]);
+    sink.text(Event::Parent, &session["parent_id"]);
+    sink.take(Event::Archived(!session["time_archived"].is_null()));
+    let title = session["title"].text();
+    if session["parent_id"].is_string() {
+        sink.take(Event::Origin(Origin::SubAgent));
+    } else if title == super::TITLE {
+        sink.take(Event::Origin(Origin::Automated));
+    }
+    if title != super::TITLE && !UNNAMED.iter().any(|start| title.starts_with(start)) {
+        sink.text(Event::Title, &session["title"]);
+    }
+}
+
+fn part(part: &Value, speaker: Role, sink: &mut dyn Sink) {
+    match part["type"].text() {
+        // Synthetic parts are attached files and reminders.
+        "text" if part["synthetic"] != true && part["ignored"] != true => {
+            sink.say(speaker, part["text"].text())
+        }
+        "tool" => {
+            let state = &part["state"];
+            sink.call(part["tool"].text(), &state["input"]);
+            sink.say(Role::ToolOutput, state.get("output").unwrap_or(&state["error"]).text());
+        }
+        _ => {}
+    }
 }

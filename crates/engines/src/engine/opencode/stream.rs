@@ -55,15 +55,7 @@ impl Stream {
     }
 
     fn step_finished(&mut self, part: &Value, report: &mut Report) {
-        let tokens = &part["tokens"];
-        report.spent(Usage {
-            input: tokens["input"].count(),
-            output: tokens["output"].count().saturating_add(tokens["reasoning"].count()),
-            cache_read: tokens["cache"]["read"].count(),
-            cache_write: tokens["cache"]["write"].count(),
-            // It says 0 for a model whose price it does not know.
-            cost_usd: part["cost"].as_f64().filter(|&cost| cost > 0.0),
-        });
+        report.spent(usage(part));
         self.reason = part["reason"].text().to_owned();
         // There is no final event. A step that only summarised a long conversation ends in the same
         // way, so it is left to exit by itself.
@@ -160,6 +152,18 @@ fn field<'a>(line: &'a str, key: &str) -> Option<&'a str> {
     let Some(quoted) = rest.strip_prefix('"') else { return rest.split(' ').next() };
     let end = quoted.match_indices('"').map(|(at, _)| at).find(|&at| !quoted[..at].ends_with('\\'));
     Some(&quoted[..end.unwrap_or(quoted.len())])
+}
+
+pub(super) fn usage(step: &Value) -> Usage {
+    let tokens = &step["tokens"];
+    Usage {
+        input: tokens["input"].count(),
+        output: tokens["output"].count().saturating_add(tokens["reasoning"].count()),
+        cache_read: tokens["cache"]["read"].count(),
+        cache_write: tokens["cache"]["write"].count(),
+        // It says 0 for a model whose price it does not know.
+        cost_usd: step["cost"].as_f64().filter(|&cost| cost > 0.0),
+    }
 }
 
 #[cfg(test)]
