@@ -81,6 +81,11 @@ impl Home {
         self.0.join("cache/sessions")
     }
 
+    /// The sessions that the user has pinned, renamed, archived or moved.
+    pub fn session_marks(&self) -> PathBuf {
+        self.0.join("session-marks.json")
+    }
+
     /// The host's socket, and a folder for each session that it runs.
     pub fn host_dir(&self) -> PathBuf {
         self.0.join("host")

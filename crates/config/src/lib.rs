@@ -9,7 +9,7 @@ mod settings;
 pub use atomic::replace_file;
 pub use foreign::{ForeignError, ForeignFile, Format};
 pub use home::Home;
-pub use settings::{Settings, SettingsFile};
+pub use settings::{SessionSettings, Settings, SettingsFile};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

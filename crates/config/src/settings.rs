@@ -20,6 +20,14 @@ pub struct Settings {
     /// Other machines whose receipts count, by any name.
     #[serde(rename = "trusted-keys")]
     pub trusted_keys: BTreeMap<String, PublicKey>,
+    pub sessions: SessionSettings,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct SessionSettings {
+    /// Other homes whose engines' sessions are listed too.
+    pub look_in: Vec<PathBuf>,
 }
 
 impl Settings {
