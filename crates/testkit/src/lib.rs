@@ -12,6 +12,7 @@ mod pinned;
 pub mod recall;
 mod terminal;
 pub mod tools;
+pub mod transcripts;
 
 pub use cases::{Case, cases};
 pub use env::{Finished, Running, TestEnv, wait_for_exit, wait_until};
