@@ -17,6 +17,11 @@ impl CommandError {
         ptln_line::Error::refused(message, hint).into()
     }
 
+    pub(crate) fn of_sessions(error: ptln_sessions::Error) -> Self {
+        let exit = if error.is_usage() { Exit::Usage } else { Exit::Failed };
+        Self { exit, message: error.to_string(), hint: error.hint() }
+    }
+
     pub(crate) fn print(self, ui: &Ui) -> Exit {
         ui.status(&format!("{} {}", paint(BAD, "error:"), paint(PLAIN, &self.message)));
         if let Some(hint) = &self.hint {

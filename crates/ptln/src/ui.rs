@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use ptln_vocabulary::{Usage, text};
+use serde::Serialize;
 use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -36,16 +38,19 @@ impl Ui {
     }
 
     /// As [`Ui::report`] for a list that may be long, an item at a time.
-    pub(crate) fn report_each<T>(
+    pub(crate) fn report_each<'a, T, J: Serialize>(
         &self,
-        items: &[T],
-        json: impl Fn(&T) -> Value,
+        items: &'a [T],
+        json: impl Fn(&'a T) -> J,
         text: impl Fn(&T) -> String,
     ) {
         let (mut out, mut separator) = (if self.json { "[" } else { "" }.to_owned(), "\n");
         for item in items {
             out += &if self.json {
-                format!("{separator}  {}", escape_controls(&json(item).to_string()))
+                format!(
+                    "{separator}  {}",
+                    escape_controls(&serde_json::to_string(&json(item)).unwrap_or_default())
+                )
             } else {
                 text(item)
             };
@@ -95,6 +100,9 @@ impl Ui {
 
 /// JSON leaves these as they are, and some terminals obey them.
 pub(crate) fn escape_controls(json: &str) -> String {
+    if json.is_ascii() && !json.contains('\u{7f}') {
+        return json.to_owned();
+    }
     let pieces = json.split_inclusive(|c| ('\u{7f}'..='\u{9f}').contains(&c));
     pieces.fold(String::with_capacity(json.len()), |mut escaped, piece| {
         escaped.push_str(piece);
@@ -115,7 +123,7 @@ pub(crate) fn paint(style: Style, content: impl std::fmt::Display) -> String {
 pub(crate) fn table(rows: &[Vec<(Style, String)>]) -> String {
     let width = |column: usize| {
         // A row's last cell has nothing to keep in line.
-        rows.iter().filter(|row| column + 1 < row.len()).map(|row| row[column].1.chars().count()).max()
+        rows.iter().filter(|row| column + 1 < row.len()).map(|row| row[column].1.width()).max()
     };
     let widths: Vec<_> = (0..).map_while(width).collect();
     let mut out = String::new();
@@ -124,7 +132,7 @@ pub(crate) fn table(rows: &[Vec<(Style, String)>]) -> String {
         for (column, (style, cell)) in row.iter().enumerate() {
             line += &paint(*style, cell).replace('\n', &format!("\n{:indent$}", ""));
             if column + 1 < row.len() {
-                line += &" ".repeat(widths[column] - cell.chars().count() + 2);
+                line += &" ".repeat(widths[column] - cell.width() + 2);
                 indent += widths[column] + 2;
             }
         }
@@ -136,17 +144,20 @@ pub(crate) fn table(rows: &[Vec<(Style, String)>]) -> String {
 
 /// `12.3k tokens, $0.04`, or nothing if nothing was reported.
 pub(crate) fn spending(usage: Usage) -> Option<String> {
-    let tokens = match usage.tokens() {
-        0 => return None,
-        n @ ..10_000 => n.to_string(),
-        n @ ..1_000_000 => format!("{:.1}k", n as f64 / 1e3),
-        n => format!("{:.2}M", n as f64 / 1e6),
-    };
-    Some(match usage.cost_usd {
-        Some(cost) if cost >= 0.01 || cost == 0.0 => format!("{tokens} tokens, ${cost:.2}"),
-        Some(cost) => format!("{tokens} tokens, ${cost:.4}"),
-        None => format!("{tokens} tokens, cost not reported"),
-    })
+    let cost = usage.cost_usd.map_or_else(|| "cost not reported".to_owned(), dollars);
+    (usage.tokens() > 0).then(|| format!("{} tokens, {cost}", tokens(usage.tokens())))
+}
+
+pub(crate) fn tokens(count: u64) -> String {
+    match count {
+        ..10_000 => count.to_string(),
+        10_000..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
+        _ => format!("{:.2}M", count as f64 / 1e6),
+    }
+}
+
+pub(crate) fn dollars(cost: f64) -> String {
+    if cost >= 0.01 || cost == 0.0 { format!("${cost:.2}") } else { format!("${cost:.4}") }
 }
 
 pub(crate) fn duration(duration: Duration) -> String {

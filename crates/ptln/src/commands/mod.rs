@@ -4,6 +4,7 @@ mod demo;
 mod doctor;
 mod land;
 mod launch;
+mod llms;
 mod log;
 mod memory;
 mod models;
@@ -23,6 +24,7 @@ use crate::error::CommandResult;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    Llms(llms::Args),
     Work(work::Args),
     Crank(crank::Args),
     Land(land::Args),
@@ -47,6 +49,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) async fn run(self, cx: &Context) -> CommandResult {
         match self {
+            Self::Llms(args) => llms::run(cx, args).await,
             Self::Work(args) => work::run(cx, args).await,
             Self::Crank(args) => crank::run(cx, args).await,
             Self::Land(args) => land::run(cx, args).await,

@@ -105,7 +105,7 @@ fn list(runs: &Runs, wanted: fn(&Task) -> bool) -> String {
     ui::table(&rows)
 }
 
-fn moment(text: &str) -> Result<DateTime<Utc>, &'static str> {
+pub(super) fn moment(text: &str) -> Result<DateTime<Utc>, &'static str> {
     let ago = || {
         Utc::now()
             .checked_sub_signed(chrono::TimeDelta::from_std(humantime::parse_duration(text).ok()?).ok()?)

@@ -24,7 +24,8 @@ enum Change {
     /// review-cmd, workers, halt-on-fail, timeout, stall-timeout, max-repairs, max-tokens, max-cost, max-wait
     /// and min-free-disk mean what their flags do. worktree-dir says where worktrees go, commit-prefix how
     /// commit subjects start, and engines.NAME.path and engines.NAME.args say how to start an engine.
-    /// trusted-keys.NAME pins another machine's key for `ptln log verify`.
+    /// trusted-keys.NAME pins another machine's key for `ptln log verify`. sessions.look-in lists other
+    /// homes in which `ptln llms` looks.
     Set {
         #[command(flatten)]
         key: Key,

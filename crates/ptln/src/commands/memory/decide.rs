@@ -88,7 +88,7 @@ fn list_conflicts(cx: &Context, memory: &mut Memory) -> CommandResult {
     let groups = memory.conflicts()?;
     cx.ui.report_each(
         &groups,
-        |group| group.iter().map(render::json).collect(),
+        |group| group.iter().map(render::json).collect::<serde_json::Value>(),
         |group| group.iter().map(render::block).collect::<String>() + "\n",
     );
     cx.ui.note(if groups.is_empty() {
