@@ -121,7 +121,7 @@ fn key_name(key: Key) -> String {
         Key::Arrow => "←→".into(),
         Key::Tab => "tab".into(),
         Key::Escape => "esc".into(),
-        Key::Prefix => "ctrl-\\".into(),
+        Key::Prefix => "^\\".into(),
     }
 }
 

@@ -17,6 +17,8 @@ const LEAVE: &str = concat!(
     "\x1b[<99u\x1b[>4m\x1b[?1l\x1b>",
     // Mouse, focus and paste.
     "\x1b[?1003l\x1b[?1002l\x1b[?1000l\x1b[?1006l\x1b[?1004l\x1b[?2004l",
+    // Theme reports and mintty's Escape key, which tmux turns on.
+    "\x1b[?2031l\x1b[?7727l",
     // Style, link, wrapping, scroll region and cursor.
     "\x1b[m\x1b]8;;\x1b\\\x1b[?7h\x1b[r\x1b[0 q\x1b[?25h",
     "\x1b[?1049l",

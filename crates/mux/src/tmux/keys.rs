@@ -76,6 +76,8 @@ fn commands(site: &Site, action: Action, key: &str) -> String {
         let dir = "'#{?pane_current_path,#{pane_current_path},#{@dir}}'";
         format!("{opener} -c {dir} {} ; {label} ; {CLEAR_TITLE}", callback(site, role, subject))
     };
+    // A shell leaves with the status of its last command, which is no failure of its own.
+    let shell = |opener| format!("{} ; set -p remain-on-exit off", open(opener, SHELL, "-", SHELL_NAME));
     match action {
         Action::Step if matches!(key, "Left" | "Up") => "select-window -t :-1".into(),
         Action::Step => "select-window -t :+1".into(),
@@ -94,8 +96,8 @@ fn commands(site: &Site, action: Action, key: &str) -> String {
         }
         Action::NextPane => "select-pane -t :.+".into(),
         Action::Zoom => "resize-pane -Z".into(),
-        Action::Shell => open("new-window", SHELL, "-", SHELL_NAME),
-        Action::ShellBeside => format!("{} ; {SHARE_WIDTH}", open("split-window -h", SHELL, "-", SHELL_NAME)),
+        Action::Shell => shell("new-window"),
+        Action::ShellBeside => format!("{} ; {SHARE_WIDTH}", shell("split-window -h")),
         Action::BreakOut => "if -F '#{e|>:#{window_panes},1}' { break-pane }".into(),
         Action::ScrollBack => "copy-mode".into(),
         Action::Close => "kill-pane".into(),

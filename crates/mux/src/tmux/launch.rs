@@ -47,6 +47,7 @@ impl Tmux {
                 format!("set -p @tag {}", word(program.tag.as_deref().unwrap_or_default())),
                 format!("set -p @dir {}", word(&program.dir)),
                 label("", &program.label),
+                "select-window".into(),
                 CLEAR_TITLE.into(),
                 SHARE_WIDTH.into(),
             ]

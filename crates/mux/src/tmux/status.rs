@@ -54,7 +54,11 @@ fn window_row() -> String {
 fn note_row() -> String {
     let line = |text: &str, style| drawn(&[piece(format!(" {text}"), style)]);
     let mut text = line("#{@note}", Style::Dim);
-    text = choose("pane_in_mode", &line(&SCROLL_NOTE.replace(',', "#,"), Style::Plain), &text);
+    text = choose(
+        "#{?selection_present,0,#{pane_in_mode}}",
+        &line(&SCROLL_NOTE.replace(',', "#,"), Style::Plain),
+        &text,
+    );
     text = choose("pane_dead", &line(FAILED_NOTE, Style::Alert), &text);
     text = choose("@announcement", &line("#{@announcement}", Style::Alert), &text);
     for binding in KEYMAP {

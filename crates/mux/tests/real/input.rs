@@ -8,6 +8,7 @@ crate::scenarios!(
     keys_arrive_as_typed,
     shift_enter_is_not_enter,
     a_large_paste_arrives_byte_for_byte,
+    a_paste_into_the_menu_presses_no_keys,
     the_mouse_reaches_a_program_that_asks_for_it,
     clicks_choose_panes_and_windows,
     keys_scroll_back_through_50_000_lines,
@@ -45,6 +46,15 @@ fn a_large_paste_arrives_byte_for_byte(rig: Rig) {
     let (got, sent) = (one.until("\x1c."), paste + "\x1c.");
     assert_eq!(got.lines().zip(sent.lines()).find(|(got, sent)| got != sent), None);
     assert_eq!(got.len(), sent.len());
+}
+
+fn a_paste_into_the_menu_presses_no_keys(rig: Rig) {
+    let one = rig.recorder("one", r"\033[?2004h", Place::Window);
+    let terminal = rig.attach();
+    terminal.wait_for("one is here");
+    let paste = "\x1b[200~xx\rq\x1b[201~";
+    terminal.send(format!("{PREFIX}{paste}%."));
+    assert_eq!(one.until(".").replace(paste, "").trim_start_matches('%'), ".");
 }
 
 fn the_mouse_reaches_a_program_that_asks_for_it(rig: Rig) {

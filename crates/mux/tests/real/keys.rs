@@ -112,7 +112,7 @@ fn shells_open_where_the_pane_is(rig: Rig) {
     terminal.wait_for("2 shell");
     terminal.send("echo \"in ${PWD##*/} for $OPENER, tmux '$TMUX'\"\r");
     terminal.wait_for("in a #{b} c; for first, tmux ''");
-    terminal.send("exit\r");
+    terminal.send("exit 3\r");
     rig.wait_for_panes("the shell to close", |panes| panes.len() == 1);
 
     terminal.send(format!("{PREFIX}|"));

@@ -36,7 +36,9 @@ fn panes_are_joined_resized_and_closed(rig: Rig) {
     assert_eq!([rig.pane(three).columns, rig.pane(one).columns], [30, 69]);
     terminal.wait_for(&format!("{:30}│one is here", "three is here"));
 
+    rig.order(Order::Focus(two));
     let middle = rig.recorder("middle", "", Place::Beside(three)).pane;
+    rig.wait_for_focus(middle);
     assert_eq!(rig.layout(), [vec![two], vec![three, middle, one]]);
     assert!(rig.panes()[1..].iter().all(|pane| (32..=34).contains(&pane.columns)), "{:?}", rig.panes());
 
