@@ -4,7 +4,7 @@
 //! that came in the same read as the prefix, and those would reach the program.
 
 use super::launch::{DIALOG, ORIGIN_VARIABLE, SHELL};
-use super::script::{CLEAR_TITLE, SESSION, SHARE_WIDTH, callback, label, word};
+use super::script::{SESSION, SET_UP_PANE, SHARE_WIDTH, callback, label, word};
 use super::status::{HAS_WAITING, show_menu};
 use crate::menu::{SHELL_NAME, dialog_name};
 use crate::{Action, Binding, KEYMAP, Key, Label, Site};
@@ -74,7 +74,7 @@ fn commands(site: &Site, action: Action, key: &str) -> String {
     let open = |opener: &str, role, subject, name: &str| {
         let label = label("", &Label { name: name.into(), ..Label::default() });
         let dir = "'#{?pane_current_path,#{pane_current_path},#{@dir}}'";
-        format!("{opener} -c {dir} {} ; {label} ; {CLEAR_TITLE}", callback(site, role, subject))
+        format!("{opener} -c {dir} {} ; {label} ; {SET_UP_PANE}", callback(site, role, subject))
     };
     // A shell leaves with the status of its last command, which is no failure of its own.
     let shell = |opener| format!("{} ; set -p remain-on-exit off", open(opener, SHELL, "-", SHELL_NAME));

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustix::termios::tcgetwinsize;
 
-use super::script::{CLEAR_TITLE, SESSION, SHARE_WIDTH, callback, label, target, word};
+use super::script::{SESSION, SET_UP_PANE, SHARE_WIDTH, callback, label, target, word};
 use super::{EXECUTABLE, PATIENCE, Tmux, changes, failed, run_with, tmux_conf};
 use crate::{Error, HOST_VARIABLE, PaneId, Place, Program, Site};
 
@@ -48,7 +48,7 @@ impl Tmux {
                 format!("set -p @dir {}", word(&program.dir)),
                 label("", &program.label),
                 "select-window".into(),
-                CLEAR_TITLE.into(),
+                SET_UP_PANE.into(),
                 SHARE_WIDTH.into(),
             ]
             .join(" ; ")

@@ -51,7 +51,11 @@ pub(super) fn label(target: &str, label: &Label) -> String {
     options.map(|(name, text)| format!("set -p {target} @{name} {}", shown(text))).join(" ; ")
 }
 
-/// For a pane that the command before has opened. tmux would give it the machine's name as its title.
-pub(super) const CLEAR_TITLE: &str = "select-pane -T ''";
+/// For a pane that the command before has opened, whose title would be the machine's name.
+///
+/// Only if a pane has a pipe does tmux look for unread output before closing it. The pipe's reader holds
+/// the pane's terminal open: if that closes before the program is reaped, a tmux built with utempter can
+/// lose the SIGCHLD and never close the pane.
+pub(super) const SET_UP_PANE: &str = "select-pane -T '' ; pipe-pane 'exec cat >/dev/null 3>#{pane_tty}'";
 
 pub(super) const SHARE_WIDTH: &str = "select-layout even-horizontal";

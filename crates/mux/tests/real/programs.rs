@@ -15,6 +15,7 @@ crate::scenarios!(
     the_site_may_be_anywhere,
     a_pane_closes_on_success_and_the_host_with_the_last,
     a_failed_program_stays_until_a_key,
+    no_exit_is_missed_and_no_last_words_are_lost,
     what_cannot_start_is_refused,
     many_open_at_once,
     the_host_starts_at_the_size_of_its_opener,
@@ -106,6 +107,18 @@ fn a_failed_program_stays_until_a_key(rig: Rig) {
     terminal.wait_for("one is here");
     terminal.send(".");
     assert_eq!(one.until("."), ".");
+}
+
+fn no_exit_is_missed_and_no_last_words_are_lost(rig: Rig) {
+    rig.window("stays", "");
+    for _ in 0..30 {
+        rig.open(rig.program("succeeds", ":"), Place::Window);
+        rig.wait_for_panes("the pane to close", |panes| panes.len() == 1);
+        let pane = rig.open(rig.program("fails", "seq 300; printf 'last words'; exit 1"), Place::Window);
+        rig.wait_for_panes("the failure", |panes| panes[1].is_dead);
+        rig.wait_for_text(pane, "last words");
+        rig.order(Order::Close(pane));
+    }
 }
 
 fn what_cannot_start_is_refused(rig: Rig) {
