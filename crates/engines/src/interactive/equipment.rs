@@ -32,32 +32,42 @@ pub(crate) struct Places {
 /// Gives names only. A file that cannot be read adds nothing.
 pub fn equipment(launcher: &Launcher, engine: Engine, dir: &Path) -> Equipment {
     let places = (ui(engine).places)(launcher);
-    let depth = dir.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    let mut folders: Vec<_> = dir.ancestors().take(depth + 1).collect();
-    folders.reverse();
-
     let mut found = Equipment::default();
-    let mut tables = wiring::server_tables(launcher, engine);
-    if engine == Engine::Claude {
-        tables.extend(claude::interactive::private_servers(launcher, folders[0]));
-    }
-    for folder in folders {
+    for folder in folders(dir) {
         for choices in &places.instructions {
             let file = choices.iter().map(|name| folder.join(name)).find(|path| path.is_file());
             let new = file.filter(|file| !found.instruction_files.contains(file));
             found.instruction_files.extend(new);
         }
-        tables.extend(places.servers.iter().filter_map(|&(name, format, table)| {
-            ForeignFile { path: folder.join(name), format }.get(&[table]).ok()?
-        }));
         found.skills.extend(places.skills.iter().flat_map(|name| skills_in(&folder.join(name))));
     }
-    found.servers = tables.iter().flat_map(enabled_servers).collect();
+    found.servers = server_tables(launcher, engine, dir).iter().flat_map(enabled_servers).collect();
     for names in [&mut found.servers, &mut found.skills] {
         names.sort_unstable();
         names.dedup();
     }
     found
+}
+
+/// The tables in which the user's files and the project's list servers.
+pub(super) fn server_tables(launcher: &Launcher, engine: Engine, dir: &Path) -> Vec<Value> {
+    let (mut tables, folders) = (wiring::server_tables(launcher, engine), folders(dir));
+    if engine == Engine::Claude {
+        tables.extend(claude::interactive::private_servers(launcher, folders[0]));
+    }
+    for &(name, format, table) in (ui(engine).places)(launcher).servers {
+        let files = folders.iter().map(|folder| ForeignFile { path: folder.join(name), format });
+        tables.extend(files.filter_map(|file| file.get(&[table]).ok()?));
+    }
+    tables
+}
+
+/// From the repository's top down to `dir`.
+fn folders(dir: &Path) -> Vec<&Path> {
+    let depth = dir.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+    let mut folders: Vec<_> = dir.ancestors().take(depth + 1).collect();
+    folders.reverse();
+    folders
 }
 
 fn enabled_servers(table: &Value) -> impl Iterator<Item = String> {

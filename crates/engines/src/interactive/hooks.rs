@@ -5,7 +5,7 @@ use std::path::Path;
 use ptln_vocabulary::{Activity, Engine, text};
 use serde_json::{Value, json};
 
-use super::seat::{Seat, unwritable};
+use super::seat::Seat;
 use super::ui;
 use crate::Problem;
 use crate::json::Lenient;
@@ -27,6 +27,7 @@ pub(crate) enum Moment {
     Stopped,
     /// A turn has failed or been interrupted.
     Abandoned,
+    Closed,
 }
 
 /// What one event says about a sitting.
@@ -51,11 +52,12 @@ pub fn read_hook(engine: Engine, input: &[u8]) -> Signal {
     }
     let reply = || first_text(&event, &["last_assistant_message", "prompt_response"]);
     let (activity, reason) = match moment {
+        Moment::Closed => return Signal::default(),
         Moment::Opened => (None, None),
         Moment::Working => (Some(Activity::Working), None),
         Moment::Asking => (Some(Activity::Waiting), question(&event)),
         Moment::Stopped => (Some(Activity::Idle), None),
-        Moment::Abandoned => (Some(Activity::Idle), line(reply())),
+        Moment::Abandoned => (Some(Activity::Idle), line(event["last_assistant_message"].text())),
     };
     let session_id = Some(event["session_id"].text().to_owned()).filter(|id| !id.is_empty());
     Signal { session_id, activity, reason, stopped: (moment == Moment::Stopped).then(|| reply().to_owned()) }
@@ -63,6 +65,7 @@ pub fn read_hook(engine: Engine, input: &[u8]) -> Signal {
 
 /// What the hook prints before it exits with 0. After a stop, the engine continues with `go_on`.
 pub fn hook_reply(engine: Engine, input: &[u8], go_on: Option<&str>, scratch: &Path) -> String {
+    (ui(engine).after_event)(scratch);
     let reply = match parse(engine, input).filter(|(_, event)| !is_from_subagent(event)) {
         Some((Moment::Stopped, _)) => go_on.map(|text| json!({"decision": "block", "reason": text})),
         Some((Moment::Opened, _)) => {
@@ -85,7 +88,8 @@ fn parse(engine: Engine, input: &[u8]) -> Option<(Moment, Value)> {
     let event: Value = serde_json::from_slice(input).ok()?;
     let name = first_text(&event, &["hook_event_name", "event"]);
     let &(_, moment) = ui(engine).events.iter().find(|(known, _)| *known == name)?;
-    Some((moment, event))
+    let has_failed = moment == Moment::Stopped && (ui(engine).has_failed)(&event);
+    Some((if has_failed { Moment::Abandoned } else { moment }, event))
 }
 
 fn is_from_subagent(event: &Value) -> bool {
@@ -93,10 +97,14 @@ fn is_from_subagent(event: &Value) -> bool {
 }
 
 fn question(event: &Value) -> Option<String> {
-    let input = &event["tool_input"];
-    let call = match (event["tool_name"].text(), tool_detail(input)) {
-        (tool, "") => tool.to_owned(),
-        (tool, detail) => format!("{tool}: {}", detail.trim_start()),
+    // Gemini CLI describes its dialog, and not the call.
+    let (tool, input) = match event.get("details") {
+        Some(details) => (details["title"].text().trim_start_matches("Confirm "), details),
+        None => (event["tool_name"].text(), &event["tool_input"]),
+    };
+    let call = match tool_detail(input).trim_start() {
+        detail if tool.is_empty() || detail.is_empty() || tool.contains(':') => tool.to_owned(),
+        detail => format!("{tool}: {detail}"),
     };
     [input["questions"][0]["question"].text(), &call, event["message"].text()].into_iter().find_map(line)
 }
@@ -109,17 +117,25 @@ fn line(words: &str) -> Option<String> {
     Some(text::headline(words, 120)).filter(|line| !line.is_empty())
 }
 
+/// One word for a shell. Engines fill in `$NAME` before the shell sees it, so no name follows a `$`.
+fn quote(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''").replace('$', "$''"))
+}
+
 impl Seat<'_> {
     /// Each event with our hook, as the table that engines take. Nothing if the sitting has no hook.
-    pub(crate) fn hooks(&self) -> Result<Option<Value>, Problem> {
-        if self.sitting.hook.is_empty() {
-            return Ok(None);
+    ///
+    /// An engine that inherits the hook from the hosted one is known by the variable `nested`, if any.
+    pub(crate) fn hooks(&mut self, nested: Option<&str>) -> Option<Value> {
+        let words: Vec<_> = self.sitting.hook.iter().map(|word| quote(word)).collect();
+        let mut command = (!words.is_empty()).then(|| words.join(" "))?;
+        if let Some(name) = nested {
+            self.env(name, "");
+            command = format!("test -n \"$(printenv {name})\" || exec {command}");
         }
-        let command = shlex::try_join(self.sitting.hook.iter().map(String::as_str))
-            .map_err(|error| unwritable(std::io::Error::other(error)))?;
         let rules = json!([{"hooks": [{"type": "command", "command": command}]}]);
         let events = ui(self.sitting.installed.engine).events;
-        Ok(Some(events.iter().map(|&(name, _)| (name, rules.clone())).collect()))
+        Some(events.iter().map(|&(name, _)| (name, rules.clone())).collect())
     }
 
     /// Leaves the brief where [`hook_reply`] finds it, in place of an earlier one.

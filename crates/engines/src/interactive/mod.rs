@@ -4,6 +4,7 @@
 
 mod equipment;
 pub(crate) mod hooks;
+pub(crate) mod mirror;
 mod running;
 pub(crate) mod screen;
 pub(crate) mod seat;
@@ -20,6 +21,7 @@ pub use running::{Running, running, running_folders};
 use screen::Screen;
 pub use screen::{has_draft, read_screen};
 use seat::Seat;
+use serde_json::Value;
 
 pub use crate::engine::title;
 use crate::engine::{antigravity, claude, codex, gemini, goose, llm, opencode, prime_agent};
@@ -44,7 +46,7 @@ pub struct Sitting<'a> {
     pub servers: &'a [McpServer],
     /// The command to run on each event, with input for [`read_hook`]. It prints [`hook_reply`].
     pub hook: &'a [String],
-    /// A private folder for this sitting's files. It is created when needed.
+    /// A private folder for this sitting's files. It may hold links to the user's own folders.
     pub scratch: &'a Path,
     /// The home folder that the session belongs to, if not the user's own.
     pub home: Option<&'a Path>,
@@ -74,7 +76,7 @@ pub async fn invocation(launcher: &Launcher, sitting: &Sitting<'_>) -> Result<In
         Engine::Opencode => opencode::interactive::prepare(&mut seat)?,
         Engine::Goose => goose::interactive::prepare(&mut seat)?,
         Engine::Antigravity => antigravity::interactive::prepare(&mut seat),
-        Engine::Llm => llm::interactive::prepare(&mut seat),
+        Engine::Llm => llm::interactive::prepare(&mut seat)?,
         Engine::PrimeAgent => prime_agent::interactive::prepare(&mut seat)?,
     }
     Ok(seat.invocation)
@@ -90,9 +92,26 @@ pub(crate) struct Ui {
     pub(crate) permissions: &'static [Permissions],
     /// The events that our hook is run on, by the engine's names for them.
     pub(crate) events: &'static [(&'static str, hooks::Moment)],
+    /// Whether the event for a stop comes of an error.
+    pub(crate) has_failed: fn(&Value) -> bool,
+    /// Tends the scratch folder while the hook runs.
+    pub(crate) after_event: fn(&Path),
     pub(crate) activity: fn(&Screen<'_>) -> Option<Activity>,
     pub(crate) has_draft: fn(&Screen<'_>) -> bool,
     pub(crate) places: fn(&Launcher) -> Places,
+}
+
+impl Ui {
+    /// One that we know nothing about.
+    pub(crate) const PLAIN: Self = Self {
+        permissions: &[Permissions::Default],
+        events: &[],
+        has_failed: |_| false,
+        after_event: |_| (),
+        activity: |_| None,
+        has_draft: |_| false,
+        places: |_| Places::default(),
+    };
 }
 
 fn ui(engine: Engine) -> &'static Ui {

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use ptln_process::Launcher;
 use ptln_vocabulary::{Activity, Engine};
 
-use crate::engine::claude;
+use crate::engine::{claude, codex};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Running {
@@ -23,10 +23,10 @@ pub struct Running {
 
 /// Starts no process. What a dead process left behind is passed over.
 pub fn running(launcher: &Launcher) -> Vec<Running> {
-    claude::running::list(launcher)
+    [claude::running::list(launcher), codex::running::list(launcher)].concat()
 }
 
 /// Where a change may alter what [`running`] gives. They need not exist yet.
 pub fn running_folders(launcher: &Launcher) -> Vec<PathBuf> {
-    vec![claude::running::folder(launcher)]
+    vec![claude::running::folder(launcher), codex::running::folder(launcher)]
 }

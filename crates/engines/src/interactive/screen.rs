@@ -19,13 +19,14 @@ pub fn has_draft(engine: Engine, screen: &str) -> bool {
 
 pub(crate) struct Screen<'a> {
     pub(crate) title: &'a str,
+    pub(crate) text: &'a str,
     /// Those that are not blank, with their indentation.
     pub(crate) lines: Vec<&'a str>,
 }
 
 impl<'a> Screen<'a> {
     fn new(title: &'a str, text: &'a str) -> Self {
-        Self { title, lines: text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect() }
+        Self { title, text, lines: text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect() }
     }
 
     /// The lowest line, without its indentation.
@@ -50,6 +51,11 @@ pub(crate) fn says(lines: &[&str], phrases: &[&str]) -> bool {
 /// The lowest `count` of `lines`.
 pub(crate) fn lowest<'a, 'b>(lines: &'a [&'b str], count: usize) -> &'a [&'b str] {
     &lines[lines.len().saturating_sub(count)..]
+}
+
+/// A line across the screen. Replies are indented, so none can draw it.
+pub(crate) fn is_rule(line: &str) -> bool {
+    line.starts_with("───")
 }
 
 pub(crate) fn is_braille(c: char) -> bool {

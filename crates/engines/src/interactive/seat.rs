@@ -7,8 +7,12 @@ use std::path::{Path, PathBuf};
 use ptln_process::Launcher;
 use ptln_vocabulary::{Engine, text};
 
+use super::equipment::server_tables;
 use super::{Invocation, Sitting, permissions, title};
-use crate::Problem;
+use crate::{McpServer, Problem};
+
+/// The name of the plugin or extension that brings our hooks.
+pub(crate) const PLUGIN: &str = "ptln-host";
 
 /// With what we put before it, it still fits in one argument.
 const MAX_PROMPT_BYTES: usize = 32 << 10;
@@ -90,15 +94,11 @@ impl<'a> Seat<'a> {
         self.invocation.env.push((name.into(), value.into()));
     }
 
-    /// Resumes the session that was asked for, or else starts one whose id we choose.
-    pub(crate) fn resume_or_name_session(&mut self) {
-        const CHOOSERS: [&str; 6] = ["--resume", "-r", "--continue", "-c", "--session-id", "--session-file"];
-        self.option("resume", self.sitting.resume);
-        if self.sitting.resume.is_none() && !self.user_passes(&CHOOSERS) {
-            let id = uuid::Uuid::new_v4().to_string();
-            self.option("session-id", Some(&id));
-            self.invocation.session_id = Some(id);
-        }
+    /// Our servers, but for those whose names the user's own settings have.
+    pub(crate) fn new_servers(&self) -> Vec<&'a McpServer> {
+        let tables = server_tables(&self.launcher, self.sitting.installed.engine, self.sitting.dir);
+        let is_new = |server: &&McpServer| tables.iter().all(|table| table.get(&server.name).is_none());
+        self.sitting.servers.iter().filter(is_new).collect()
     }
 
     pub(crate) fn user_passes(&self, flags: &[&str]) -> bool {
@@ -174,6 +174,10 @@ pub(crate) fn escape_mentions(prompt: &str, opens_word: fn(Option<char>) -> bool
         escaped.push(c);
     }
     escaped
+}
+
+pub(crate) fn after_space(before: Option<char>) -> bool {
+    before.is_none_or(char::is_whitespace)
 }
 
 pub(crate) fn unwritable(error: io::Error) -> Problem {

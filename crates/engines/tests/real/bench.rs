@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 pub(crate) const SERVER: &str = "partyline-context-threads";
 /// Both hold the same value. Codex and Gemini CLI take only the second for a secret.
 pub(crate) const VARIABLES: [&str; 2] = ["PARTYLINE_MEMORY", "MEMORY_TOKEN"];
-const FOLDER: &str = "it's a=\"b\"  c";
+pub(crate) const FOLDER: &str = "it's a=\"b\"  c";
 
 pub(crate) struct Bench {
     pub(crate) engine: Engine,
@@ -24,8 +24,12 @@ pub(crate) struct Bench {
 
 impl Bench {
     pub(crate) fn new(pinned: Pinned) -> Self {
+        Self::connected(pinned, Pinned::connect)
+    }
+
+    pub(crate) fn connected(pinned: Pinned, connect: fn(&Pinned, &mut TestEnv, &ScriptedModel)) -> Self {
         let (mut env, model) = (TestEnv::new("ptln"), ScriptedModel::start());
-        pinned.connect(&mut env, &model);
+        connect(&pinned, &mut env, &model);
         env.write(env.path(FOLDER).join("server"), include_str!("server.cjs"));
         Self { engine: pinned.name.parse().unwrap(), env, model, session: None }
     }

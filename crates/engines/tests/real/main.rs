@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod bench;
+mod host;
+mod interactive;
 mod servers;
 mod sessions;
 mod wiring;

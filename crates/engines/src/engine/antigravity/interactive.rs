@@ -7,11 +7,10 @@ use ptln_process::Launcher;
 use ptln_vocabulary::Permissions;
 
 use crate::engine::setup::user_home;
-use crate::interactive::seat::{Seat, escape_mentions};
+use crate::interactive::seat::{Seat, after_space, escape_mentions};
 use crate::interactive::{Places, Ui};
 
-pub(crate) const UI: Ui =
-    Ui { permissions: Permissions::ALL, events: &[], activity: |_| None, has_draft: |_| false, places };
+pub(crate) const UI: Ui = Ui { permissions: Permissions::ALL, places, ..Ui::PLAIN };
 
 pub(crate) fn prepare(seat: &mut Seat<'_>) {
     let sitting = seat.sitting;
@@ -24,9 +23,8 @@ pub(crate) fn prepare(seat: &mut Seat<'_>) {
     });
     seat.model_and_extra();
     let message = seat.prompt().map(|prompt| [prompt].into_iter().chain(seat.brief()).collect::<Vec<_>>());
-    let opens_word = |before: Option<char>| before.is_none_or(char::is_whitespace);
     seat.lacks(message.is_none() && seat.brief().is_some(), "takes a brief only with a first message");
-    seat.option("prompt-interactive", message.map(|parts| escape_mentions(&parts.join("\n\n"), opens_word)));
+    seat.option("prompt-interactive", message.map(|parts| escape_mentions(&parts.join("\n\n"), after_space)));
     seat.lacks(!sitting.servers.is_empty(), "takes no MCP server for a single session");
 }
 

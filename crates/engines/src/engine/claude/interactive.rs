@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::Problem;
 use crate::interactive::hooks::Moment;
-use crate::interactive::screen::{Screen, is_braille, lowest, says};
-use crate::interactive::seat::{Seat, escape_mentions};
+use crate::interactive::screen::{Screen, is_braille, is_rule, lowest, says};
+use crate::interactive::seat::{PLUGIN, Seat, escape_mentions};
 use crate::interactive::{MAX_CONTINUES, Places, Ui};
 
 pub(crate) const UI: Ui = Ui {
@@ -28,19 +28,26 @@ pub(crate) const UI: Ui = Ui {
     activity,
     has_draft,
     places,
+    ..Ui::PLAIN
 };
 
 pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
     let sitting = seat.sitting;
-    seat.resume_or_name_session();
+    seat.option("resume", sitting.resume);
+    if sitting.resume.is_none() && !seat.user_passes(&["--resume", "-r", "--continue", "-c", "--session-id"])
+    {
+        let id = uuid::Uuid::new_v4().to_string();
+        seat.option("session-id", Some(&id));
+        seat.invocation.session_id = Some(id);
+    }
     seat.args(match sitting.permissions {
         Permissions::Default => None,
         Permissions::AcceptEdits => Some("--permission-mode=acceptEdits"),
         Permissions::Plan => Some("--permission-mode=plan"),
         Permissions::Bypass => Some("--dangerously-skip-permissions"),
     });
-    if let Some(hooks) = seat.hooks()? {
-        seat.write("plugin/.claude-plugin/plugin.json", json!({"name": "ptln-host"}).to_string())?;
+    if let Some(hooks) = seat.hooks(None) {
+        seat.write("plugin/.claude-plugin/plugin.json", json!({"name": PLUGIN}).to_string())?;
         seat.write("plugin/hooks/hooks.json", json!({"hooks": hooks}).to_string())?;
         seat.option("plugin-dir", Some(seat.path("plugin")));
         seat.env("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", MAX_CONTINUES.to_string());
@@ -104,11 +111,6 @@ fn prompt<'a>(screen: &'a Screen<'_>) -> Option<Prompt<'a>> {
     let is_input =
         input.first()?.starts_with(['❯', '!']) && input[1..].iter().all(|line| line.starts_with(' '));
     is_input.then_some(Prompt { above, input, footer })
-}
-
-/// Replies are indented, so none can draw this.
-fn is_rule(line: &str) -> bool {
-    line.starts_with("───")
 }
 
 fn places(launcher: &Launcher) -> Places {

@@ -1,6 +1,7 @@
 //! Codex. Its own sandbox holds the postures, and the checkout is marked untrusted.
 
 pub(crate) mod interactive;
+pub(crate) mod running;
 pub(crate) mod sessions;
 pub(super) mod stream;
 

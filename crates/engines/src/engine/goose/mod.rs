@@ -49,20 +49,36 @@ pub(super) async fn launch(setup: &Setup<'_>) -> Result<Launch, Fault> {
     Ok(Launch { command, decoder: stream::Stream::new(setup.turn.posture, name).decoder() })
 }
 
-/// goose splits the flag's value by rules of its own, and stores it to start it again on a resume. So
-/// the command line travels in a variable, which a server inherits like all the others.
 fn with_server(setup: &Setup<'_>, command: Command, server: &McpServer) -> Result<Command, Fault> {
-    let words = server.command_line();
-    let line = shlex::try_join(words.iter().map(String::as_str)).map_err(std::io::Error::other)?;
-    let name = server.name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-    let variable = format!("PARTYLINE_SERVER_{name}");
-    // Naming one that the conversation already has is an error.
-    let is_stored = match setup.resumed_id() {
-        Some(session) => sessions::has_extension(setup.launcher, session, &server.name)?,
-        None => false,
-    };
-    let flag = format!("--with-extension={}:/bin/sh -c 'eval \"exec ${variable}\"'", server.name);
-    Ok(command.args((!is_stored).then_some(flag)).env(variable, line))
+    let extension = Extension::of(server)?;
+    let flag = extension.flag(setup.launcher, setup.resumed_id())?;
+    Ok(command.args(flag).env(extension.variable, extension.command_line))
+}
+
+/// goose splits its flag's value by rules of its own, and stores it to start it again on a resume. So
+/// a server's command line travels in a variable, which it inherits like all the others.
+struct Extension<'a> {
+    name: &'a str,
+    variable: String,
+    command_line: String,
+}
+
+impl<'a> Extension<'a> {
+    fn of(server: &'a McpServer) -> std::io::Result<Self> {
+        let words = server.command_line();
+        let command_line =
+            shlex::try_join(words.iter().map(String::as_str)).map_err(std::io::Error::other)?;
+        let name = server.name.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        Ok(Self { name: &server.name, variable: format!("PARTYLINE_SERVER_{name}"), command_line })
+    }
+
+    /// Nothing if the `resumed` conversation has it already, since naming it again is an error.
+    fn flag(&self, launcher: &Launcher, resumed: Option<&str>) -> Result<Option<String>, Problem> {
+        let Self { name, variable, .. } = self;
+        let is_stored =
+            resumed.map_or(Ok(false), |session| sessions::has_extension(launcher, session, name))?;
+        Ok((!is_stored).then(|| format!("--with-extension={name}:/bin/sh -c 'eval \"exec ${variable}\"'")))
+    }
 }
 
 pub(crate) fn server_entry(server: &McpServer) -> Value {

@@ -25,7 +25,7 @@ const REQUESTS: &str = "SELECT * FROM usage_ledger WHERE session_id = ? ORDER BY
 
 const HAS_EXTENSION: &str = "
     SELECT count(*) > 0 FROM sessions, json_tree(extension_data) AS setting
-    WHERE sessions.name = ? AND setting.key = 'name' AND setting.value = ?";
+    WHERE ? IN (sessions.name, sessions.id) AND setting.key = 'name' AND setting.value = ?";
 
 /// What it calls a session until a model has named it.
 const UNNAMED: [&str; 3] = ["CLI Session", "New Chat", "New session"];
@@ -119,7 +119,7 @@ fn usage(row: &Value, prefix: &str) -> Usage {
     Usage { input, output, cache_read, cache_write, cost_usd: row[format!("{prefix}cost")].as_f64() }
 }
 
-/// Whether resuming the session called `name` starts `extension` by itself.
+/// Whether resuming the session with this `name` or id starts `extension` by itself.
 pub(super) fn has_extension(launcher: &Launcher, name: &str, extension: &str) -> Result<bool, Problem> {
     database::query(&path(launcher), |database| {
         database.query_one(HAS_EXTENSION, [name, extension], |row| row.get(0))

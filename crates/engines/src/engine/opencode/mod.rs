@@ -62,11 +62,7 @@ pub(super) async fn launch(setup: &Setup<'_>) -> Result<Launch, Fault> {
 
 /// Our settings, over any that the user passes in the same variable.
 fn config(setup: &Setup<'_>, users: &Value, agent: &str, mut permissions: Value) -> Result<Value, Problem> {
-    let inline = variable(setup.launcher, INLINE_CONFIG).unwrap_or_else(|| "{}".to_owned());
-    let mut config: Map<String, Value> = serde_json::from_str(&inline).map_err(|error| Problem {
-        message: format!("{INLINE_CONFIG} is not a plain JSON object ({error})"),
-        fix: "Correct or unset it".to_owned(),
-    })?;
+    let mut config = inline_config(setup.launcher)?;
     let taken: Vec<_> =
         users["mcp"].as_object().into_iter().flat_map(Map::keys).map(String::as_str).collect();
     let mut servers: Value = taken.iter().map(|&name| (name, json!({"enabled": false}))).collect();
@@ -85,6 +81,14 @@ fn config(setup: &Setup<'_>, users: &Value, agent: &str, mut permissions: Value)
     ];
     config.extend(ours.map(|(key, value)| (key.to_owned(), value)));
     Ok(config.into())
+}
+
+fn inline_config(launcher: &Launcher) -> Result<Map<String, Value>, Problem> {
+    let inline = variable(launcher, INLINE_CONFIG).unwrap_or_else(|| "{}".to_owned());
+    serde_json::from_str(&inline).map_err(|error| Problem {
+        message: format!("{INLINE_CONFIG} is not a plain JSON object ({error})"),
+        fix: "Correct or unset it".to_owned(),
+    })
 }
 
 /// A server inherits the whole environment.

@@ -1,20 +1,13 @@
 //! prime-agent's terminal UI, from its documentation. It never asks before it acts.
 
 use ptln_process::Launcher;
-use ptln_vocabulary::Permissions;
 
 use crate::Problem;
 use crate::engine::setup::config_dir;
 use crate::interactive::seat::Seat;
 use crate::interactive::{Places, Ui};
 
-pub(crate) const UI: Ui = Ui {
-    permissions: &[Permissions::Default],
-    events: &[],
-    activity: |_| None,
-    has_draft: |_| false,
-    places,
-};
+pub(crate) const UI: Ui = Ui { places, ..Ui::PLAIN };
 
 pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
     let sitting = seat.sitting;
