@@ -50,7 +50,6 @@ pub fn read_hook(engine: Engine, input: &[u8]) -> Signal {
         let activity = (moment == Moment::Asking).then_some(Activity::Waiting);
         return Signal { activity, reason: activity.and_then(|_| question(&event)), ..Signal::default() };
     }
-    let reply = || first_text(&event, &["last_assistant_message", "prompt_response"]);
     let (activity, reason) = match moment {
         Moment::Closed => return Signal::default(),
         Moment::Opened => (None, None),
@@ -60,14 +59,17 @@ pub fn read_hook(engine: Engine, input: &[u8]) -> Signal {
         Moment::Abandoned => (Some(Activity::Idle), line(event["last_assistant_message"].text())),
     };
     let session_id = Some(event["session_id"].text().to_owned()).filter(|id| !id.is_empty());
-    Signal { session_id, activity, reason, stopped: (moment == Moment::Stopped).then(|| reply().to_owned()) }
+    let stopped = (moment == Moment::Stopped).then(|| (ui(engine).last_reply)(&event)).flatten();
+    Signal { session_id, activity, reason, stopped }
 }
 
 /// What the hook prints before it exits with 0. After a stop, the engine continues with `go_on`.
 pub fn hook_reply(engine: Engine, input: &[u8], go_on: Option<&str>, scratch: &Path) -> String {
     (ui(engine).after_event)(scratch);
     let reply = match parse(engine, input).filter(|(_, event)| !is_from_subagent(event)) {
-        Some((Moment::Stopped, _)) => go_on.map(|text| json!({"decision": "block", "reason": text})),
+        Some((Moment::Stopped, event)) => go_on
+            .filter(|_| (ui(engine).last_reply)(&event).is_some())
+            .map(|text| json!({"decision": "block", "reason": text})),
         Some((Moment::Opened, _)) => {
             let brief =
                 fs_err::read_to_string(scratch.join(BRIEF_FILE)).ok().filter(|brief| !brief.is_empty());
@@ -86,10 +88,9 @@ pub fn has_stop_hook(engine: Engine) -> bool {
 
 fn parse(engine: Engine, input: &[u8]) -> Option<(Moment, Value)> {
     let event: Value = serde_json::from_slice(input).ok()?;
-    let name = first_text(&event, &["hook_event_name", "event"]);
+    let name = event["hook_event_name"].as_str().or(event["event"].as_str())?;
     let &(_, moment) = ui(engine).events.iter().find(|(known, _)| *known == name)?;
-    let has_failed = moment == Moment::Stopped && (ui(engine).has_failed)(&event);
-    Some((if has_failed { Moment::Abandoned } else { moment }, event))
+    Some((moment, event))
 }
 
 fn is_from_subagent(event: &Value) -> bool {
@@ -107,10 +108,6 @@ fn question(event: &Value) -> Option<String> {
         detail => format!("{tool}: {detail}"),
     };
     [input["questions"][0]["question"].text(), &call, event["message"].text()].into_iter().find_map(line)
-}
-
-fn first_text<'a>(event: &'a Value, keys: &[&str]) -> &'a str {
-    keys.iter().find_map(|key| event[key].as_str()).unwrap_or_default()
 }
 
 fn line(words: &str) -> Option<String> {

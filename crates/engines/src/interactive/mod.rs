@@ -25,6 +25,7 @@ use serde_json::Value;
 
 pub use crate::engine::title;
 use crate::engine::{antigravity, claude, codex, gemini, goose, llm, opencode, prime_agent};
+use crate::json::Lenient;
 use crate::{Installed, McpServer, Problem};
 
 /// What a person asks for when they sit down at an engine.
@@ -92,8 +93,8 @@ pub(crate) struct Ui {
     pub(crate) permissions: &'static [Permissions],
     /// The events that our hook is run on, by the engine's names for them.
     pub(crate) events: &'static [(&'static str, hooks::Moment)],
-    /// Whether the event for a stop comes of an error.
-    pub(crate) has_failed: fn(&Value) -> bool,
+    /// What was said last before a stop, or nothing if the turn really ended in an error.
+    pub(crate) last_reply: fn(&Value) -> Option<String>,
     /// Tends the scratch folder while the hook runs.
     pub(crate) after_event: fn(&Path),
     pub(crate) activity: fn(&Screen<'_>) -> Option<Activity>,
@@ -106,7 +107,7 @@ impl Ui {
     pub(crate) const PLAIN: Self = Self {
         permissions: &[Permissions::Default],
         events: &[],
-        has_failed: |_| false,
+        last_reply: |event| Some(event["last_assistant_message"].text().to_owned()),
         after_event: |_| (),
         activity: |_| None,
         has_draft: |_| false,

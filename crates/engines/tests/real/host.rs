@@ -13,6 +13,8 @@ use crate::bench::Bench;
 /// Passes its input to a socket, and prints the answer.
 const HOOK: &str = "process.stdin.pipe(require('net').connect(process.argv[1])).pipe(process.stdout)";
 
+const PAUSE: std::time::Duration = std::time::Duration::from_millis(250);
+
 pub(crate) struct Host {
     pub(crate) terminal: Terminal,
     pub(crate) invocation: Invocation,
@@ -47,18 +49,21 @@ impl Host {
         let terminal = Terminal::start(&bench.env, "env", variables.chain(invocation.argv.clone()));
         let host = Self { terminal, invocation, engine, signals };
         if let Some(text) = &host.invocation.type_in {
+            // Gemini CLI shows its prompt for an instant before it loads a conversation.
+            host.wait_for(Activity::Idle);
+            std::thread::sleep(PAUSE);
             host.wait_for(Activity::Idle);
             host.submit(text);
         }
         host
     }
 
-    pub(crate) fn submit(&self, text: &str) {
+    fn submit(&self, text: &str) {
         let is_bracketed = self.terminal.cells().bracketed_paste();
         self.terminal.send(if is_bracketed { format!("\x1b[200~{text}\x1b[201~") } else { text.to_owned() });
         self.terminal.wait_until("a draft", |screen| interactive::has_draft(self.engine, screen));
         // Gemini CLI takes an Enter that follows a paste at once for a part of it.
-        std::thread::sleep(std::time::Duration::from_millis(150));
+        std::thread::sleep(PAUSE);
         self.terminal.send("\r");
     }
 

@@ -57,8 +57,7 @@ async fn story(pinned: Pinned) {
     }
     host.wait_for_signal("work", |signal| signal.activity == Some(Activity::Working));
     std::fs::remove_file(dir.join("hold")).unwrap();
-    let stop =
-        host.wait_for_signal("a second stop", |s| s.stopped.as_ref().is_some_and(|s| s.ends_with(QUOTES)));
+    let stop = host.wait_for_signal("a second stop", |s| s.stopped.as_deref() == Some(QUOTES));
     let id = stop.session_id.unwrap();
     assert!(host.invocation.session_id.as_ref().is_none_or(|known| *known == id));
     host.terminal.wait_for("reply.");

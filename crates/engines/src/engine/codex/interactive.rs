@@ -1,9 +1,9 @@
-//! Codex's terminal UI. It skips a hook until it is told to trust that hook's hash, so we ask it for those.
+//! Codex's terminal UI. All that we add is in overrides of its settings.
 
 use ptln_config::Format;
 use ptln_process::Launcher;
 use ptln_vocabulary::{Activity, Permissions};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
 use crate::Problem;
 use crate::engine::setup::user_home;
@@ -11,7 +11,6 @@ use crate::interactive::hooks::Moment;
 use crate::interactive::screen::{Screen, is_braille, is_rule, says};
 use crate::interactive::seat::{Seat, unwritable};
 use crate::interactive::{Places, Ui};
-use crate::json::Lenient;
 
 pub(crate) const UI: Ui = Ui {
     permissions: Permissions::ALL,
@@ -62,9 +61,9 @@ pub(crate) async fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
 async fn add_hooks(seat: &mut Seat<'_>) -> Result<(), Problem> {
     let Some(mut hooks) = seat.hooks(None) else { return Ok(()) };
     hooks["PreToolUse"][0]["matcher"] = "request_user_input".into();
-    let installed = seat.sitting.installed;
+    let (installed, untrusted) = (seat.sitting.installed, setting("hooks", &hooks)?);
     let help = installed.answer(installed.question(&seat.launcher, &["--help"]));
-    let (hashes, help) = tokio::join!(hashes(seat, &hooks), help);
+    let (hashes, help) = tokio::join!(super::hooks::trust(installed, &seat.launcher, &untrusted), help);
     match hashes {
         Ok(hashes) => {
             hooks["state"] = hashes.into();
@@ -76,28 +75,6 @@ async fn add_hooks(seat: &mut Seat<'_>) -> Result<(), Problem> {
     let has_daemon = help.is_ok_and(|help| help.contains("--no-daemon"));
     seat.args((has_daemon && !seat.user_passes(&["--no-daemon", "--remote"])).then_some("--no-daemon"));
     Ok(())
-}
-
-/// The entries that mark our `hooks`, and no others, as trusted.
-async fn hashes(seat: &Seat<'_>, hooks: &Value) -> Result<Map<String, Value>, Problem> {
-    let requests = [
-        json!({"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "ptln", "version": "1"}}}),
-        json!({"method": "initialized"}),
-        json!({"id": 2, "method": "hooks/list", "params": {"cwds": ["/"]}}),
-    ];
-    let installed = seat.sitting.installed;
-    let question = installed
-        .question(&seat.launcher, &["-c", &setting("hooks", hooks)?, "app-server"])
-        .input(requests.map(|request| format!("{request}\n")).concat());
-    let answer = installed.answer(question).await?;
-    let mut replies = answer.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let reply = replies.find(|reply| reply["id"] == 2).unwrap_or_default();
-    let ours =
-        reply["result"]["data"][0]["hooks"].items().iter().filter(|hook| hook["source"] == "sessionFlags");
-    let hashes: Map<_, _> = ours
-        .map(|hook| (hook["key"].text().to_owned(), json!({"trusted_hash": hook["currentHash"]})))
-        .collect();
-    if hashes.is_empty() { Err(installed.no_answer("it listed none of them")) } else { Ok(hashes) }
 }
 
 fn setting(key: &str, value: &Value) -> Result<String, Problem> {

@@ -1,5 +1,6 @@
 //! Codex. Its own sandbox holds the postures, and the checkout is marked untrusted.
 
+mod hooks;
 pub(crate) mod interactive;
 pub(crate) mod running;
 pub(crate) mod sessions;

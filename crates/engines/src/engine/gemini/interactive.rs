@@ -30,7 +30,7 @@ pub(crate) const UI: Ui = Ui {
         ("AfterAgent", Moment::Stopped),
         ("SessionEnd", Moment::Closed),
     ],
-    has_failed,
+    last_reply,
     after_event: carry_back,
     activity,
     has_draft,
@@ -56,7 +56,11 @@ pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
     }
     seat.model_and_extra();
     let prompt = seat.prompt().map(|prompt| escape_mentions(&prompt, |before| before != Some('\\')));
-    seat.option("prompt-interactive", prompt);
+    match sitting.resume {
+        None => seat.option("prompt-interactive", prompt),
+        // It would send the message before it has loaded the conversation.
+        Some(_) => seat.invocation.type_in = prompt,
+    }
     Ok(())
 }
 
@@ -126,22 +130,27 @@ fn carry_back(scratch: &Path) {
     }
 }
 
-/// The event repeats all that was said earlier in the turn, so only the transcript shows a late failure.
-fn has_failed(event: &Value) -> bool {
-    const TAIL_BYTES: u64 = 16 << 10;
+/// From the transcript, since the event has all that was said in the turn, parts of it twice, even if
+/// the turn then failed.
+fn last_reply(event: &Value) -> Option<String> {
+    const TAIL_BYTES: u64 = 256 << 10;
     let mut tail = Vec::new();
     if let Ok(mut file) = std::fs::File::open(event["transcript_path"].text()) {
         let start = file.metadata().map_or(0, |about| about.len().saturating_sub(TAIL_BYTES));
         file.seek(SeekFrom::Start(start)).and_then(|_| file.read_to_end(&mut tail)).ok();
     }
-    let records =
+    let mut records =
         tail.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
-    let mut outcomes = records.filter_map(|record| match record["type"].text() {
-        "gemini" => Some(false),
-        "error" => Some(true),
-        _ => record.get("$rewindTo").map(|_| true),
-    });
-    event["prompt_response"] == "[no response text]" || outcomes.next() == Some(true)
+    let is_outcome = |record: &Value| {
+        matches!(record["type"].text(), "gemini" | "error") || record["$rewindTo"].is_string()
+    };
+    let reply = match records.find(is_outcome) {
+        Some(record) if record["type"] != "gemini" => return None,
+        Some(record) => record["content"].as_str().map(str::to_owned),
+        None => None,
+    };
+    let in_event = event["prompt_response"].text();
+    (in_event != "[no response text]").then(|| reply.unwrap_or_else(|| in_event.to_owned()))
 }
 
 fn activity(screen: &Screen<'_>) -> Option<Activity> {
@@ -152,11 +161,18 @@ fn activity(screen: &Screen<'_>) -> Option<Activity> {
     if screen.title.starts_with(['✦', '⏲']) {
         return Some(Activity::Working);
     }
-    let (above, _) = screen.split(is_rule).filter(|_| input(screen).is_some())?;
+    let (above, _) =
+        screen.split(is_rule).filter(|(above, _)| has_started(above) && input(screen).is_some())?;
     // A reply is indented further.
     let is_spinner = |line: &&str| line.strip_prefix(' ').is_some_and(|rest| rest.starts_with(is_braille));
     let is_working = !screen.title.starts_with('◇') && lowest(above, 2).iter().any(is_spinner);
     Some(if is_working { Activity::Working } else { Activity::Idle })
+}
+
+/// Its prompt comes up first, with only notices above it. What is sent then overtakes a resumed conversation.
+fn has_started(above_prompt: &[&str]) -> bool {
+    let is_notice = |line: &str| line.starts_with(['⚠', 'ℹ', '╭', '│', '╰']) || line.starts_with("   ");
+    !above_prompt.iter().all(|line| is_notice(line))
 }
 
 /// A box at the very bottom, with something to choose or confirm.

@@ -26,7 +26,7 @@ pub(crate) const UI: Ui = Ui {
         ("PreToolUse", Moment::Working),
         ("Stop", Moment::Stopped),
     ],
-    has_failed: |event| !event["last_assistant_message"].is_string(),
+    last_reply: |event| event["last_assistant_message"].as_str().map(str::to_owned),
     activity,
     has_draft,
     places,
