@@ -100,3 +100,14 @@ impl Home {
         self.0.join("worktrees")
     }
 }
+
+/// `path` for a person to read, with `~` for their home folder.
+pub fn tilde(path: &Path) -> String {
+    match std::env::home_dir()
+        .filter(|home| home.parent().is_some())
+        .and_then(|home| path.strip_prefix(home).ok())
+    {
+        Some(rest) => Path::new("~").join(rest).components().as_path().display().to_string(),
+        None => path.display().to_string(),
+    }
+}

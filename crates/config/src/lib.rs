@@ -8,7 +8,7 @@ mod settings;
 
 pub use atomic::replace_file;
 pub use foreign::{ForeignError, ForeignFile, Format};
-pub use home::Home;
+pub use home::{Home, tilde};
 pub use settings::{SessionSettings, Settings, SettingsFile};
 
 #[derive(Debug, thiserror::Error)]

@@ -3,7 +3,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use ptln_receipts::PublicKey;
-use ptln_vocabulary::{Engine, EngineSettings, RunOptions};
+use ptln_vocabulary::{Engine, EngineSettings, RunOptions, Theme};
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Table, TableLike, Value};
 
@@ -28,6 +28,9 @@ pub struct Settings {
 pub struct SessionSettings {
     /// Other homes whose engines' sessions are listed too.
     pub look_in: Vec<PathBuf>,
+    /// Whether the desktop is told when a session needs its person. By default it is.
+    pub notify: Option<bool>,
+    pub theme: Option<Theme>,
 }
 
 impl Settings {

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use ptln_vocabulary::Change;
@@ -7,6 +8,9 @@ use crate::{Error, Repo};
 
 /// A file that git calls binary is looked at again only up to this size.
 const DISGUISED_TEXT_BYTES: usize = 1 << 20;
+const MAX_READABLE_BYTES: usize = 16 << 20;
+/// Each takes a process to show.
+const MAX_NEW_FILES: usize = 50;
 
 impl Repo {
     pub async fn change(&self, from: &str, to: &str) -> Result<Change, Error> {
@@ -63,6 +67,37 @@ impl Repo {
             }
         }
         Ok((patch.len() <= limit).then_some(patch))
+    }
+
+    /// What is uncommitted in the user's checkout, new files included, for a person to read. Nothing is written.
+    pub async fn uncommitted_patch(&self) -> Result<String, Error> {
+        let (status, git) =
+            (self.status().await?, self.git.looking().with_setting("core.quotePath=false".to_owned()));
+        let mut patch = Vec::new();
+        if !status.head.is_empty() {
+            patch = git
+                .quick("diff-index --patch --find-renames HEAD --")
+                .output_limit(MAX_READABLE_BYTES)
+                .bytes()
+                .await?;
+        }
+        let tracked: HashSet<_> = status.tracked.iter().filter(|_| !status.head.is_empty()).collect();
+        for (at, path) in status.paths.iter().filter(|path| !tracked.contains(path)).enumerate() {
+            let is_small = self
+                .checkout()
+                .join(path)
+                .symlink_metadata()
+                .is_ok_and(|it| it.is_file() && it.len() < 1 << 18);
+            if at < MAX_NEW_FILES && is_small {
+                let diff = git
+                    .quick("diff --no-index --no-color --no-ext-diff --no-textconv -- /dev/null")
+                    .arg(path);
+                patch.extend(diff.accepting(&[0, 1]).await?.stdout);
+            } else {
+                patch.extend(format!("diff of new file {} left out\n", path.display()).bytes());
+            }
+        }
+        Ok(String::from_utf8_lossy(&patch).into_owned())
     }
 
     /// Plumbing, so that the user's diff settings and drivers do not change what is seen.

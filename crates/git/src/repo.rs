@@ -82,6 +82,11 @@ impl Repo {
         Status::read(&self.git.looking()).await
     }
 
+    /// A commit of the user's checkout as it is, which no branch, index or hook knows of.
+    pub async fn snapshot(&self) -> Result<String, Error> {
+        self.status().await?.snapshot(&self.git, "Uncommitted work").await
+    }
+
     /// `key` as `git config --list` spells it, in lower case but for its middle part.
     pub(crate) fn config(&self, key: &str) -> Option<&str> {
         self.config.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.as_str())

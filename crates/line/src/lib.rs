@@ -24,6 +24,7 @@ mod pulls;
 mod receipts;
 mod resume;
 mod rig;
+mod session_tree;
 mod shop;
 mod start;
 mod train;
@@ -42,6 +43,7 @@ use ptln_process::CancellationToken;
 use ptln_receipts::MachineKey;
 use ptln_vocabulary::{Run, Tally, Task, Usage};
 pub use receipts::Origin;
+pub use session_tree::SessionTree;
 pub use start::{Order, Pending};
 pub use worktrees::WorktreeView;
 
@@ -85,6 +87,10 @@ pub fn actor(home: &Home) -> Actor {
     Actor::Person(
         std::env::var("USER").or_else(|_| std::env::var("LOGNAME")).unwrap_or_else(|_| "you".to_owned()),
     )
+}
+
+pub fn require_person(home: &Home) -> Result<(), Error> {
+    Ok(actor(home).require_person()?)
 }
 
 /// What a front end shows while it waits. The text in it is not yet safe to print.

@@ -33,7 +33,7 @@ impl WorktreeView {
     }
 }
 
-fn bytes_in(dir: &Path) -> u64 {
+pub(crate) fn bytes_in(dir: &Path) -> u64 {
     let entries = walkdir::WalkDir::new(dir).into_iter().flatten();
     entries
         .filter_map(|entry| entry.metadata().ok())

@@ -1,16 +1,18 @@
-//! `partyline-context-threads`: shared memory as MCP tools, on stdio.
+//! `partyline-context-threads`: shared memory and other sessions as MCP tools, on stdio.
 //!
 //! It only translates. No tool accepts, retracts or resolves, since those are for people.
 
+mod sessions;
 mod tools;
 mod upkeep;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ptln_memory::{Desk, SERVER_NAME, Writer};
+use ptln_workspace::Workspace;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -22,8 +24,10 @@ const INSTRUCTIONS: &str = "The team's shared memory of this project. Call read_
     made or you find a trap, remember it.";
 
 /// Serves until the client leaves. This executable, given `sync_args`, must sync the desk's project.
-pub async fn serve(desk: Desk, sync_args: Vec<String>) -> std::io::Result<()> {
-    let shared = Arc::new(Shared { desk: Mutex::new(desk), upkeep: Upkeep::new(sync_args) });
+///
+/// Without a `workspace`, the tools that reach other sessions are not offered.
+pub async fn serve(desk: Desk, workspace: Option<Workspace>, sync_args: Vec<String>) -> std::io::Result<()> {
+    let shared = Arc::new(Shared { desk: Mutex::new(desk), workspace, upkeep: Upkeep::new(sync_args) });
     let session = async {
         match Server(shared.clone()).serve(rmcp::transport::io::stdio_pipes()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(std::io::Error::other),
@@ -45,12 +49,28 @@ pub async fn serve(desk: Desk, sync_args: Vec<String>) -> std::io::Result<()> {
 
 struct Shared {
     desk: Mutex<Desk>,
+    workspace: Option<Workspace>,
     upkeep: Upkeep,
 }
 
 impl Shared {
     fn desk(&self) -> MutexGuard<'_, Desk> {
         self.desk.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn call_on_memory(
+        &self,
+        tool: &str,
+        arguments: JsonObject,
+        client: Option<String>,
+    ) -> Option<Result<String, String>> {
+        let mut desk = self.desk();
+        if let Some((memory, client)) = desk.here().zip(client) {
+            memory.set_writer(Writer::Session(client));
+        }
+        let outcome = tools::call(&mut desk, tool, arguments)?;
+        self.upkeep.note_call(outcome.as_ref().is_ok_and(|answer| answer.wrote));
+        Some(outcome.map(|answer| answer.text))
     }
 }
 
@@ -68,7 +88,8 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::TOOLS.clone()))
+        let of_sessions = sessions::TOOLS.iter().filter(|_| self.0.workspace.is_some());
+        Ok(ListToolsResult::with_all_items(tools::TOOLS.iter().chain(of_sessions).cloned().collect()))
     }
 
     async fn call_tool(
@@ -76,18 +97,19 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let mut desk = self.0.desk();
-        if let Some((memory, client)) = desk.here().zip(context.client_info()) {
-            memory.set_writer(Writer::Session(client.name));
-        }
-        let Some(outcome) = tools::call(&mut desk, &request.name, request.arguments.unwrap_or_default())
-        else {
-            return Err(ErrorData::invalid_params(format!("There is no tool `{}`", request.name), None));
-        };
-        self.0.upkeep.note_call(outcome.as_ref().is_ok_and(|answer| answer.wrote));
+        let (tool, arguments) = (&request.name, request.arguments.unwrap_or_default());
+        let outcome =
+            match self.0.workspace.as_ref().filter(|_| sessions::TOOLS.iter().any(|it| it.name == *tool)) {
+                Some(workspace) => sessions::call(workspace, tool, arguments).await,
+                None => {
+                    self.0.call_on_memory(tool, arguments, context.client_info().map(|client| client.name))
+                }
+            };
+        let outcome =
+            outcome.ok_or_else(|| ErrorData::invalid_params(format!("There is no tool `{tool}`"), None))?;
         // As a result and not a protocol error, so that the model reads it and can try again.
         Ok(match outcome {
-            Ok(answer) => CallToolResult::success(vec![ContentBlock::text(answer.text)]),
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(reason) => CallToolResult::error(vec![ContentBlock::text(reason)]),
         }
         .into())

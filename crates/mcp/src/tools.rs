@@ -41,7 +41,7 @@ pub(crate) fn call(desk: &mut Desk, tool: &str, arguments: JsonObject) -> Option
     Some(outcome)
 }
 
-fn parse<T: DeserializeOwned>(mut arguments: JsonObject) -> Result<T, String> {
+pub(crate) fn parse<T: DeserializeOwned>(mut arguments: JsonObject) -> Result<T, String> {
     // Some models give null for what they mean to leave out.
     arguments.retain(|_, value| !value.is_null());
     serde_json::from_value(arguments.into())

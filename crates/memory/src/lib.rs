@@ -28,6 +28,7 @@ mod scribe;
 mod search;
 mod secrets;
 mod sheet;
+mod standing;
 mod sync;
 mod thread;
 mod view;
@@ -54,6 +55,8 @@ pub use project::{Member, Project};
 use ptln_config::Home;
 use ptln_process::Mask;
 pub use scribe::{Distilled, Scribe};
+pub use secrets::likely_secret;
+pub use standing::Standing;
 pub use sync::{IN_PASSING, Synced, launcher, remote_of, sync};
 pub use thread::{Seat, Thread};
 

@@ -117,7 +117,16 @@ impl Processes {
     }
 }
 
+/// The ids of this process's parent, its parent, and so on.
+pub fn ancestors() -> Vec<u32> {
+    lineage().map(|(pid, _)| pid.as_u32()).collect()
+}
+
 pub(crate) fn ancestor_command_lines() -> impl Iterator<Item = Vec<OsString>> {
+    lineage().map(|(_, command_line)| command_line)
+}
+
+fn lineage() -> impl Iterator<Item = (Pid, Vec<OsString>)> {
     let mut system = empty_table();
     let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
     std::iter::from_fn(move || {
@@ -126,7 +135,7 @@ pub(crate) fn ancestor_command_lines() -> impl Iterator<Item = Vec<OsString>> {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
         let process = system.process(pid)?;
         next = process.parent().filter(|&parent| parent != pid);
-        Some(process.cmd().to_vec())
+        Some((pid, process.cmd().to_vec()))
     })
 }
 

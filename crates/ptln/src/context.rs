@@ -6,6 +6,7 @@ use ptln_config::Home;
 use ptln_line::Line;
 use ptln_memory::{Desk, Memory, Writer};
 use ptln_process::CancellationToken;
+use ptln_workspace::Workspace;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::error::CommandError;
@@ -31,6 +32,10 @@ impl Context {
 
     pub(crate) async fn line(&self) -> Result<Line, CommandError> {
         Ok(Line::open(self.home()?).await?)
+    }
+
+    pub(crate) fn workspace(&self) -> Result<Workspace, CommandError> {
+        Ok(Workspace::new(self.home()?)?)
     }
 
     pub(crate) async fn memory(&self, thread: Option<String>) -> Result<Memory, CommandError> {

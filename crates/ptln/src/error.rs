@@ -1,4 +1,6 @@
+use ptln_tui::Interruption;
 use serde_json::json;
+use tokio::signal::unix::SignalKind;
 
 use crate::exit::Exit;
 use crate::ui::{BAD, HINT, PLAIN, Ui, paint};
@@ -17,9 +19,12 @@ impl CommandError {
         ptln_line::Error::refused(message, hint).into()
     }
 
-    pub(crate) fn of_sessions(error: ptln_sessions::Error) -> Self {
-        let exit = if error.is_usage() { Exit::Usage } else { Exit::Failed };
-        Self { exit, message: error.to_string(), hint: error.hint() }
+    pub(crate) fn is_signal(&self) -> bool {
+        self.exit >= Exit::Interrupted
+    }
+
+    pub(crate) fn with_hint(&self) -> String {
+        self.hint.as_ref().map_or_else(|| self.message.clone(), |hint| format!("{}. {hint}", self.message))
     }
 
     pub(crate) fn print(self, ui: &Ui) -> Exit {
@@ -32,10 +37,43 @@ impl CommandError {
     }
 }
 
-impl<E: Into<ptln_line::Error>> From<E> for CommandError {
-    fn from(error: E) -> Self {
+/// Libraries whose errors take their exit code and hint from that of a feature that stands on them.
+macro_rules! by_way_of {
+    ($feature:ty: $($library:ty),+) => {$(
+        impl From<$library> for CommandError {
+            fn from(error: $library) -> Self {
+                <$feature>::from(error).into()
+            }
+        }
+    )+};
+}
+
+by_way_of!(ptln_line::Error: std::io::Error, ptln_config::Error, ptln_engines::Problem, ptln_git::Error, ptln_memory::Error, ptln_process::Error);
+by_way_of!(ptln_workspace::Error: ptln_mux::Error, ptln_sessions::Error);
+
+impl From<ptln_workspace::Error> for CommandError {
+    fn from(error: ptln_workspace::Error) -> Self {
+        let exit = if error.is_usage() { Exit::Usage } else { Exit::Failed };
+        Self { exit, message: error.to_string(), hint: error.hint() }
+    }
+}
+
+impl From<Interruption> for CommandError {
+    fn from(interruption: Interruption) -> Self {
+        let exit = match interruption {
+            Interruption::Signal(number) if number == SignalKind::interrupt().as_raw_value() => {
+                Exit::Interrupted
+            }
+            Interruption::Signal(_) => Exit::Terminated,
+            Interruption::Terminal(_) => Exit::Failed,
+        };
+        Self { exit, message: interruption.to_string(), hint: None }
+    }
+}
+
+impl From<ptln_line::Error> for CommandError {
+    fn from(error: ptln_line::Error) -> Self {
         use ptln_line::Error;
-        let error = error.into();
         let exit = match &error {
             Error::EmptyWorklist => Exit::EmptyWorklist,
             Error::CannotResume { .. } => Exit::CannotResume,

@@ -11,7 +11,7 @@ use ptln_process::CancellationToken;
 use ptln_vocabulary::{Tally, Task, Usage, text};
 
 use crate::summary;
-use crate::ui::{self, DIM, PLAIN, Ui, WARN, paint};
+use crate::ui::{DIM, PLAIN, Ui, WARN, paint};
 
 const TICK: Duration = Duration::from_millis(120);
 
@@ -101,7 +101,7 @@ impl Board {
         }
         if let Some(footer) = &self.footer {
             let parts: Vec<_> =
-                [summary::tally(self.tally)].into_iter().chain(ui::spending(self.spent)).collect();
+                [summary::tally(self.tally)].into_iter().chain(self.spent.describe()).collect();
             footer.set_message(parts.join(" · "));
         }
     }

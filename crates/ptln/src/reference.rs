@@ -11,7 +11,7 @@ fn the_cli_reference_is_current() {
     let mut page = "# Commands\n\nGenerated from the code by `cargo xtask docs`. Every command takes `--help`, and `--json` \
                     to print [one JSON document](scripting.md).\n"
         .to_owned();
-    root.get_subcommands().for_each(|command| describe(command, &mut page));
+    root.get_subcommands().filter(|it| !it.is_hide_set()).for_each(|command| describe(command, &mut page));
     if std::env::var_os("PTLN_WRITE_DOCS").is_some() {
         fs_err::write(PAGE, &page).unwrap();
     }

@@ -23,7 +23,7 @@ pub(crate) fn render(view: &RunView, tasks: &[Task]) -> String {
 
 pub(crate) fn headline(view: &RunView) -> String {
     let run = &view.run;
-    let spending = ui::spending(run.usage).unwrap_or_else(|| "no tokens reported".to_owned());
+    let spending = run.usage.describe().unwrap_or_else(|| "no tokens reported".to_owned());
     let mut out =
         format!("{} {} · {spending}\n", paint(BOLD, format!("Run {}:", run.short_id())), tally(run.tally));
     match &run.pause {
@@ -127,7 +127,7 @@ pub(crate) fn task_block(view: &RunView, task: &Task) -> String {
     let facts = [
         task.branch.as_ref().filter(|_| !view.run.spec.no_commit).map(|branch| format!("{branch}{at}")),
         change.map(|it| format!("{} +{} -{}", text::count(it.files, "file"), it.added, it.removed)),
-        ui::spending(task.usage),
+        task.usage.describe(),
         Some(ui::duration(Duration::from_millis(task.millis))),
     ];
     lines.push(paint(DIM, facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")));

@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use ptln_vocabulary::{Usage, text};
+use ptln_vocabulary::text;
 use serde::Serialize;
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
@@ -140,24 +140,6 @@ pub(crate) fn table(rows: &[Vec<(Style, String)>]) -> String {
         out.push('\n');
     }
     out
-}
-
-/// `12.3k tokens, $0.04`, or nothing if nothing was reported.
-pub(crate) fn spending(usage: Usage) -> Option<String> {
-    let cost = usage.cost_usd.map_or_else(|| "cost not reported".to_owned(), dollars);
-    (usage.tokens() > 0).then(|| format!("{} tokens, {cost}", tokens(usage.tokens())))
-}
-
-pub(crate) fn tokens(count: u64) -> String {
-    match count {
-        ..10_000 => count.to_string(),
-        10_000..1_000_000 => format!("{:.1}k", count as f64 / 1e3),
-        _ => format!("{:.2}M", count as f64 / 1e6),
-    }
-}
-
-pub(crate) fn dollars(cost: f64) -> String {
-    if cost >= 0.01 || cost == 0.0 { format!("${cost:.2}") } else { format!("${cost:.4}") }
 }
 
 pub(crate) fn duration(duration: Duration) -> String {

@@ -1,1 +1,15 @@
-//! Full-screen views.
+//! Full-screen views: the session browser, and the dialogs behind the host's menu.
+
+mod browser;
+mod dialog;
+mod field;
+mod screen;
+mod starting;
+mod style;
+mod text;
+mod transcript;
+
+pub use browser::{Leaving, browse};
+pub use dialog::Choice;
+pub use screen::{Interruption, Screen};
+pub use starting::{Start, choose_engine, choose_start, choose_successor};

@@ -57,6 +57,17 @@ words! {
     }
 }
 
+impl Activity {
+    /// Tells it apart without colour.
+    pub fn mark(self) -> char {
+        match self {
+            Self::Working => '●',
+            Self::Waiting => '!',
+            Self::Idle => '○',
+        }
+    }
+}
+
 words! {
     /// How much an engine asks of the person who sits at it.
     Permissions {

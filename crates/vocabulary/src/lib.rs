@@ -9,6 +9,7 @@ mod options;
 mod run;
 mod task;
 pub mod text;
+mod theme;
 mod usage;
 
 pub use criteria::{CheckPolicy, Criterion, Direction, ReviewLane};
@@ -21,6 +22,7 @@ pub use memory::{FactKind, FactState};
 pub use options::{Cap, RunOptions};
 pub use run::{Event, Pause, PauseReason, RepoFiles, Run, RunKind, RunRequest, RunSpec, RunStatus, Tally};
 pub use task::{Acceptance, AgentRecord, Change, Stage, Task, TaskRequest, TaskStatus};
+pub use theme::Theme;
 pub use usage::Usage;
 
 /// Declares a closed set of words, spelled the same in JSON, settings and on the command line.

@@ -2,6 +2,8 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
+use crate::text;
+
 /// Tokens and money spent. The four counts never overlap: `input` leaves out cached tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +19,12 @@ pub struct Usage {
 impl Usage {
     pub fn tokens(&self) -> u64 {
         [self.output, self.cache_read, self.cache_write].into_iter().fold(self.input, u64::saturating_add)
+    }
+
+    /// `12.3k tokens, $0.04`, or nothing if nothing was reported.
+    pub fn describe(self) -> Option<String> {
+        let cost = self.cost_usd.map_or_else(|| "cost not reported".to_owned(), text::dollars);
+        (self.tokens() > 0).then(|| format!("{} tokens, {cost}", text::tokens(self.tokens())))
     }
 
     /// What this running total adds to an `earlier` one.

@@ -17,7 +17,7 @@ pub use equipment::{Equipment, equipment};
 pub use hooks::{MAX_CONTINUES, Signal, has_stop_hook, hook_reply, read_hook};
 use ptln_process::Launcher;
 use ptln_vocabulary::{Activity, Engine, Permissions};
-pub use running::{Running, running, running_folders};
+pub use running::{Running, lists_running, running, running_folders};
 use screen::Screen;
 pub use screen::{has_draft, read_screen};
 use seat::Seat;

@@ -30,3 +30,8 @@ pub fn running(launcher: &Launcher) -> Vec<Running> {
 pub fn running_folders(launcher: &Launcher) -> Vec<PathBuf> {
     vec![claude::running::folder(launcher), codex::running::folder(launcher)]
 }
+
+/// Whether a session of `engine` that [`running`] leaves out is known not to be running.
+pub fn lists_running(launcher: &Launcher, engine: Engine) -> bool {
+    engine == Engine::Claude && claude::running::folder(launcher).is_dir()
+}

@@ -20,8 +20,11 @@ impl Shop {
         let (repo, git) = (&self.repo, self.repo.common_dir());
         fs_err::create_dir_all(scratch)?;
         // Other builders' worktrees are left out: there may be hundreds, and what is in them gets judged.
-        let is_protected =
-            |other: &Worktree<'_>| other.claimant().is_none_or(|it| naming::is_gate_claim(&it));
+        let is_protected = |other: &Worktree<'_>| {
+            other
+                .claimant()
+                .is_none_or(|it| naming::is_gate_claim(&it) || crate::session_tree::is_session_claim(&it))
+        };
         let others = repo.worktrees().filter(is_protected).map(|other| other.path().to_owned());
         let ours =
             [repo.checkout(), repo.identity(), git, &git.join("objects/pack"), &git.join("objects/info")]

@@ -54,7 +54,7 @@ const TERMS: &str = "argon base sha hmac pbkdf aes rsa ed hs rs es ps utf oauth 
 const PUBLIC_HINTS: &str = "commit sha digest hash checksum fingerprint md public publishable ssh trace etag";
 
 /// What kind of secret `text` seems to hold, such as "an AWS access key". Never the secret itself.
-pub(crate) fn likely_secret(text: &str) -> Option<&'static str> {
+pub fn likely_secret(text: &str) -> Option<&'static str> {
     let bytes = text.as_bytes();
     let starts = || {
         (0..bytes.len())

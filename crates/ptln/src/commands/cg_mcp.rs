@@ -4,9 +4,9 @@ use crate::context::Context;
 use crate::error::CommandResult;
 use crate::exit::Exit;
 
-/// Serve shared memory to an engine, as the MCP server `partyline-context-threads` on stdio
+/// Serve shared memory and other sessions to an engine, as the MCP server `partyline-context-threads` on stdio
 ///
-/// Runs start it for their builders, and `ptln thread connect` adds it to your own sessions.
+/// Runs and `ptln new` start it, and `ptln thread connect` adds it to sessions that you start yourself.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A thread's id or title [default: the one that the current directory resolves to]
@@ -19,7 +19,8 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let thread = args.thread.filter(|_| std::env::var_os(DESK_VARIABLE).is_none());
     let sync = ["memory", "sync", "--detached"].map(str::to_owned).into_iter();
     let sync = sync.chain(thread.iter().map(|name| format!("--thread={name}"))).collect();
-    let desk = cx.desk_for(Writer::Session("an agent".to_owned()), thread).await?;
-    ptln_mcp::serve(desk, sync).await?;
+    let mut desk = cx.desk_for(Writer::Session("an agent".to_owned()), thread).await?;
+    let is_persons = desk.here().is_some_and(|memory| ptln_line::require_person(memory.home()).is_ok());
+    ptln_mcp::serve(desk, is_persons.then(|| cx.workspace()).transpose()?, sync).await?;
     Ok(Exit::Done)
 }

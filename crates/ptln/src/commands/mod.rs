@@ -2,19 +2,26 @@ mod cg_mcp;
 mod crank;
 mod demo;
 mod doctor;
+mod handoff;
+mod host;
+mod keepgoing;
 mod land;
 mod launch;
 mod llms;
 mod log;
 mod memory;
 mod models;
+mod new;
 mod project;
 mod report;
 mod runs;
 mod scribe;
 mod settings;
+mod state;
 mod thread;
+mod tmux;
 mod version;
+mod welcome;
 mod why;
 mod work;
 mod wt;
@@ -25,6 +32,12 @@ use crate::error::CommandResult;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Llms(llms::Args),
+    New(new::Args),
+    Tmux(tmux::Args),
+    Handoff(handoff::Args),
+    Keepgoing(keepgoing::Args),
+    /// Print who is working and who needs you, as one line of JSON for a status bar
+    State,
     Work(work::Args),
     Crank(crank::Args),
     Land(land::Args),
@@ -42,6 +55,10 @@ pub(crate) enum Command {
     Models(models::Args),
     Settings(settings::Args),
     Demo(demo::Args),
+    /// Show what is on this machine, and what to try first
+    Welcome,
+    #[command(hide = true)]
+    Host(host::Args),
     /// Print the version
     Version,
 }
@@ -50,6 +67,11 @@ impl Command {
     pub(crate) async fn run(self, cx: &Context) -> CommandResult {
         match self {
             Self::Llms(args) => llms::run(cx, args).await,
+            Self::New(args) => new::run(cx, args).await,
+            Self::Tmux(args) => tmux::run(cx, args).await,
+            Self::Handoff(args) => handoff::run(cx, args).await,
+            Self::Keepgoing(args) => keepgoing::run(cx, args).await,
+            Self::State => state::run(cx).await,
             Self::Work(args) => work::run(cx, args).await,
             Self::Crank(args) => crank::run(cx, args).await,
             Self::Land(args) => land::run(cx, args).await,
@@ -67,6 +89,8 @@ impl Command {
             Self::Models(args) => models::run(cx, args).await,
             Self::Settings(args) => settings::run(cx, args).await,
             Self::Demo(args) => demo::run(cx, args).await,
+            Self::Welcome => welcome::run(cx).await,
+            Self::Host(args) => host::run(cx, args).await,
             Self::Version => version::run(cx),
         }
     }

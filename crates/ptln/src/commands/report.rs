@@ -51,7 +51,7 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
 }
 
 fn render(runs: &Runs, active: usize, since: DateTime<Utc>, spent: Usage) -> String {
-    let spending = ui::spending(spent).unwrap_or_else(|| "no tokens reported".to_owned());
+    let spending = spent.describe().unwrap_or_else(|| "no tokens reported".to_owned());
     let title = format!("{} since {}", text::count(active, "run"), ui::local_time(since));
     let unfinished = runs
         .iter()

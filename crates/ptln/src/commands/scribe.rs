@@ -6,7 +6,7 @@ use super::memory::{render, sync};
 use crate::context::Context;
 use crate::error::CommandResult;
 use crate::exit::Exit;
-use crate::ui::{self, PLAIN, paint};
+use crate::ui::{PLAIN, paint};
 
 pub(super) const MIN_TURNS: usize = 1;
 
@@ -69,7 +69,7 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
 
 pub(super) fn account(distilled: &Distilled) -> String {
     let session = format!("{} session {}", distilled.engine, distilled.session);
-    let spent = ui::spending(distilled.usage).map(|spent| format!(" · {spent}")).unwrap_or_default();
+    let spent = distilled.usage.describe().map(|spent| format!(" · {spent}")).unwrap_or_default();
     match &distilled.skipped {
         Some(reason) => format!("Left {session} alone: {reason}"),
         None => format!(

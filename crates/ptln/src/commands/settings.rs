@@ -25,7 +25,8 @@ enum Change {
     /// and min-free-disk mean what their flags do. worktree-dir says where worktrees go, commit-prefix how
     /// commit subjects start, and engines.NAME.path and engines.NAME.args say how to start an engine.
     /// trusted-keys.NAME pins another machine's key for `ptln log verify`. sessions.look-in lists other
-    /// homes in which `ptln llms` looks.
+    /// homes in which `ptln llms` looks, sessions.notify turns desktop notifications on or off, and
+    /// sessions.theme is dark, light or plain.
     Set {
         #[command(flatten)]
         key: Key,
@@ -59,7 +60,7 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let home = cx.home()?;
     let file = home.settings();
     if let Some(change) = args.change {
-        ptln_line::actor(&home).require_person()?;
+        ptln_line::require_person(&home)?;
         match change {
             Change::Set { key, value } => file.set(key.scope(cx).await?.as_deref(), &key.key, &value)?,
             Change::Unset(key) => file.unset(key.scope(cx).await?.as_deref(), &key.key)?,

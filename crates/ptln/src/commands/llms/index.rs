@@ -3,7 +3,7 @@ use ptln_vocabulary::text;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::error::{CommandError, CommandResult};
+use crate::error::CommandResult;
 use crate::exit::Exit;
 
 /// Bring the search index up to date now. It otherwise happens by itself, in the background
@@ -21,7 +21,7 @@ pub(super) fn run(cx: &Context, catalog: &mut Catalog, args: Args) -> CommandRes
     } else {
         catalog.index()
     };
-    let indexed = indexed.map_err(CommandError::of_sessions)?;
+    let indexed = indexed?;
     cx.ui.report(
         || json!({"indexed": indexed.transcripts}),
         || format!("Indexed {}\n", text::count(indexed.transcripts, "new or changed transcript")),

@@ -1,10 +1,9 @@
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ptln_sessions::{Catalog, Filter, Session};
-use ptln_vocabulary::Engine;
+use ptln_sessions::{Catalog, Filter, nested};
+use ptln_vocabulary::{Activity, Engine};
+use ptln_workspace::{Workspace, activity_of};
 
 use super::render::{self, SessionJson};
 use crate::commands::report::moment;
@@ -29,7 +28,7 @@ pub(super) struct Args {
 #[derive(clap::Args, Default)]
 pub(super) struct Narrowing {
     /// Only this engine's
-    #[arg(long, value_parser = any_engine(), ignore_case = true)]
+    #[arg(long, value_parser = crate::flags::one_of(Engine::ALL, Engine::word), ignore_case = true)]
     engine: Option<Engine>,
     /// Only those of the project that this directory is in, its worktrees included
     #[arg(long, value_name = "DIR")]
@@ -63,44 +62,35 @@ impl Narrowing {
     }
 }
 
-fn any_engine() -> impl TypedValueParser<Value = Engine> {
-    PossibleValuesParser::new(Engine::ALL.iter().map(|engine| engine.word())).try_map(|name| name.parse())
-}
-
-pub(super) fn run(cx: &Context, catalog: &mut Catalog, args: Args) -> CommandResult {
-    let listing = catalog.list(&args.filter(cx)?).map_err(CommandError::of_sessions)?;
+pub(super) async fn run(
+    cx: &Context,
+    workspace: &Workspace,
+    catalog: &mut Catalog,
+    args: Args,
+) -> CommandResult {
+    let listing = catalog.list(&args.filter(cx)?)?;
+    let live = workspace.live().await.inspect_err(|error| cx.ui.warn(error.with_hint())).unwrap_or_default();
     if cx.ui.is_json() {
-        cx.ui.report_each(&listing.items, SessionJson::of, |_| String::new());
+        cx.ui.report_each(
+            &listing.items,
+            |it| SessionJson::of(it).doing(activity_of(it, &live)),
+            |_| String::new(),
+        );
     } else if listing.items.is_empty() {
         let hidden = if args.all { "" } else { " --all adds automated and archived ones." };
         cx.ui.note(format!("No sessions.{hidden} `ptln llms --roots` says where they are looked for"));
     } else {
-        let rows = nested(&listing.items).into_iter().map(|(depth, session)| render::row(session, depth));
+        let rows = nested(&listing.items, |session| session).into_iter().map(|(depth, session)| {
+            let mut row = render::row(session, depth);
+            if let Some(activity) = activity_of(session, &live) {
+                row[1] =
+                    (if activity == Activity::Waiting { ui::WARN } else { ui::GOOD }, activity.to_string());
+            }
+            row
+        });
         cx.ui.write(&ui::table(&[render::heading()].into_iter().chain(rows).collect::<Vec<_>>()));
     }
     super::warn(cx, &listing.problems);
     catalog.index_in_background();
     Ok(Exit::Done)
-}
-
-/// Each sub-agent follows its parent, if that is listed.
-fn nested(sessions: &[Session]) -> Vec<(usize, &Session)> {
-    let ids: HashSet<_> = sessions.iter().map(|session| (session.engine, &session.id)).collect();
-    let mut children = HashMap::<_, Vec<_>>::new();
-    for session in sessions {
-        let parent =
-            session.parent.as_ref().map(|id| (session.engine, id)).filter(|parent| ids.contains(parent));
-        children.entry(parent).or_default().push(session);
-    }
-    let mut rows = Vec::new();
-    let mut stack: Vec<_> =
-        children.remove(&None).into_iter().flatten().rev().map(|session| (0, session)).collect();
-    while let Some((depth, session)) = stack.pop() {
-        rows.push((depth, session));
-        let own = children.remove(&Some((session.engine, &session.id))).into_iter().flatten();
-        stack.extend(own.rev().map(|child| (depth + 1, child)));
-    }
-    // Those that are each other's parents.
-    rows.extend(children.into_values().flatten().map(|session| (0, session)));
-    rows
 }

@@ -58,7 +58,7 @@ pub(super) fn run(cx: &Context, catalog: &mut Catalog, command: Command) -> Comm
         Command::Move { target, dir } => mark(cx, catalog, &target, Mark::MoveTo(dir)),
         Command::Prune { apply } => prune(cx, catalog, apply),
     };
-    done.map(|()| Exit::Done).map_err(CommandError::of_sessions)
+    done.map(|()| Exit::Done).map_err(CommandError::from)
 }
 
 fn mark(cx: &Context, catalog: &mut Catalog, target: &Target, mark: Mark) -> Result<(), Error> {

@@ -2,6 +2,7 @@ mod index;
 mod ls;
 mod mark;
 mod render;
+mod resume;
 mod roots;
 mod search;
 mod show;
@@ -9,19 +10,27 @@ mod usage;
 
 use std::path::PathBuf;
 
-use ptln_process::Launcher;
-use ptln_sessions::{Catalog, Problem};
+use ptln_sessions::Problem;
 
 use crate::context::Context;
 use crate::error::{CommandError, CommandResult};
+use crate::hosting;
 
-/// Find, search and read the sessions of every AI coding CLI on this machine
-#[derive(clap::Args)]
+/// Find, search and resume the sessions of every AI coding CLI on this machine
+///
+/// On a terminal it opens the browser, as `ptln` alone does.
+#[derive(clap::Args, Default)]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Option<Command>,
+    /// Open these sessions, each by its id or the start of that
+    #[arg(value_name = "SESSION")]
+    sessions: Vec<String>,
+    /// Bring back the last workspace, each conversation where it was
+    #[arg(long, conflicts_with = "sessions")]
+    resume: bool,
     /// Say where sessions are looked for, and how many each place holds
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["sessions", "resume"])]
     roots: bool,
     /// Also look in this home, such as a second login's. The setting `sessions.look-in` remembers a list
     #[arg(long, value_name = "DIR", global = true)]
@@ -33,6 +42,7 @@ enum Command {
     Ls(ls::Args),
     Search(search::Args),
     Show(show::Args),
+    Resume(resume::Args),
     Usage(usage::Args),
     #[command(flatten)]
     Mark(mark::Command),
@@ -40,40 +50,33 @@ enum Command {
 }
 
 pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
-    let mut catalog = catalog(cx, &args.look_in)?;
+    let workspace = cx.workspace()?.looking_in(args.look_in);
+    let mut catalog = workspace.catalog()?;
+    for dir in workspace.home().settings().load()?.sessions.look_in {
+        if !dir.is_absolute() || !dir.is_dir() {
+            cx.ui.warn(format!(
+                "`sessions.look-in` has {}, which is not the full path of a directory",
+                dir.display()
+            ));
+        }
+    }
     match args.command {
-        Some(_) if args.roots => {
-            Err(CommandError::usage("--roots takes no command", "Run `ptln llms --roots`"))
+        Some(_) if args.roots || args.resume || !args.sessions.is_empty() => {
+            Err(CommandError::usage("--roots, --resume and ids take no command", "Run one or the other"))
         }
         None if args.roots => roots::run(cx, &mut catalog),
-        None => ls::run(cx, &mut catalog, ls::Args::default()),
-        Some(Command::Ls(args)) => ls::run(cx, &mut catalog, args),
+        None if args.resume => hosting::restore(cx, &workspace).await,
+        None if !args.sessions.is_empty() => resume::all(cx, &workspace, &mut catalog, &args.sessions).await,
+        None if hosting::is_interactive(cx) => hosting::browse(cx, &workspace).await,
+        None => ls::run(cx, &workspace, &mut catalog, ls::Args::default()).await,
+        Some(Command::Ls(args)) => ls::run(cx, &workspace, &mut catalog, args).await,
+        Some(Command::Resume(args)) => resume::run(cx, &workspace, &mut catalog, args).await,
         Some(Command::Search(args)) => search::run(cx, &mut catalog, args),
         Some(Command::Show(args)) => show::run(cx, &mut catalog, args),
         Some(Command::Usage(args)) => usage::run(cx, &mut catalog, args),
         Some(Command::Mark(command)) => mark::run(cx, &mut catalog, command),
         Some(Command::Index(args)) => index::run(cx, &mut catalog, args),
     }
-}
-
-/// A remembered home that is not there, as on a disk that is not mounted, is only warned of.
-pub(crate) fn catalog(cx: &Context, look_in: &[PathBuf]) -> Result<Catalog, CommandError> {
-    let home = cx.home()?;
-    let (remembered, missing): (Vec<_>, Vec<_>) = home
-        .settings()
-        .load()?
-        .sessions
-        .look_in
-        .into_iter()
-        .partition(|dir| dir.is_absolute() && dir.is_dir());
-    for dir in missing {
-        cx.ui.warn(format!(
-            "`sessions.look-in` has {}, which is not the full path of a directory",
-            dir.display()
-        ));
-    }
-    Catalog::open(&home, &Launcher::direct(), &[&remembered, look_in].concat())
-        .map_err(CommandError::of_sessions)
 }
 
 fn warn(cx: &Context, problems: &[Problem]) {

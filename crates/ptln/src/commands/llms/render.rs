@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anstyle::Style;
 use chrono::{DateTime, Utc};
 use ptln_sessions::{Origin, Session};
-use ptln_vocabulary::{Engine, text};
+use ptln_vocabulary::{Activity, Engine, text};
 use serde::Serialize;
 
 use crate::ui::{BOLD, DIM, HINT, PLAIN};
@@ -33,6 +33,8 @@ pub(super) struct SessionJson<'a> {
     archived: bool,
     home: Option<Cow<'a, str>>,
     path: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Activity>,
 }
 
 impl<'a> SessionJson<'a> {
@@ -56,7 +58,12 @@ impl<'a> SessionJson<'a> {
             archived: session.archived,
             home: path(&session.home),
             path: session.path.to_string_lossy(),
+            status: None,
         }
+    }
+
+    pub(super) fn doing(self, status: Option<Activity>) -> Self {
+        Self { status, ..self }
     }
 }
 
@@ -78,7 +85,7 @@ pub(super) fn row(session: &Session, depth: usize) -> Vec<(Style, String)> {
     let is_hidden = session.archived || session.origin != Origin::Person;
     vec![
         (PLAIN, session.engine.to_string()),
-        (DIM, age(session.updated)),
+        (DIM, text::age(Utc::now() - session.updated)),
         (HINT, text::headline(session.short_id(), MAX_PROJECT_CHARS)),
         (PLAIN, project_name(session.project.as_deref())),
         (
@@ -91,14 +98,4 @@ pub(super) fn row(session: &Session, depth: usize) -> Vec<(Style, String)> {
 fn project_name(project: Option<&Path>) -> String {
     let name = project.map(|project| project.file_name().unwrap_or(project.as_os_str()).to_string_lossy());
     text::headline(name.as_deref().unwrap_or("-"), MAX_PROJECT_CHARS)
-}
-
-fn age(time: DateTime<Utc>) -> String {
-    let minutes = (Utc::now() - time).num_minutes();
-    match minutes {
-        ..1 => "now".to_owned(),
-        1..60 => format!("{minutes}m"),
-        60..1440 => format!("{}h", minutes / 60),
-        _ => format!("{}d", minutes / 1440),
-    }
 }

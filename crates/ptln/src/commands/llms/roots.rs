@@ -3,13 +3,12 @@ use ptln_vocabulary::text;
 use serde_json::json;
 
 use crate::context::Context;
-use crate::error::{CommandError, CommandResult};
+use crate::error::CommandResult;
 use crate::exit::Exit;
 use crate::ui::{self, DIM, PLAIN};
 
 pub(super) fn run(cx: &Context, catalog: &mut Catalog) -> CommandResult {
-    let listing =
-        catalog.list(&Filter { all: true, ..Filter::default() }).map_err(CommandError::of_sessions)?;
+    let listing = catalog.list(&Filter { all: true, ..Filter::default() })?;
     let count = |root: &Root| {
         listing.items.iter().filter(|it| it.engine == root.engine && it.path.starts_with(&root.path)).count()
     };

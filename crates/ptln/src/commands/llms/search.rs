@@ -4,7 +4,7 @@ use serde::Serialize;
 use super::ls;
 use super::render::{self, SessionJson};
 use crate::context::Context;
-use crate::error::{CommandError, CommandResult};
+use crate::error::CommandResult;
 use crate::exit::Exit;
 use crate::ui::{self, DIM};
 
@@ -31,7 +31,7 @@ struct HitJson<'a> {
 
 pub(super) fn run(cx: &Context, catalog: &mut Catalog, args: Args) -> CommandResult {
     let filter = args.among.filter(cx)?;
-    let found = catalog.search(&args.words.join(" "), &filter).map_err(CommandError::of_sessions)?;
+    let found = catalog.search(&args.words.join(" "), &filter)?;
     if cx.ui.is_json() {
         cx.ui.report_each(&found.items, json, |_| String::new());
     } else if found.items.is_empty() {

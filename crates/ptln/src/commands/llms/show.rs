@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::render::SessionJson;
 use crate::context::Context;
-use crate::error::{CommandError, CommandResult};
+use crate::error::CommandResult;
 use crate::exit::Exit;
 use crate::ui::{self, BOLD, DIM, GOOD, HINT, PLAIN, escape_controls, paint};
 
@@ -24,9 +24,9 @@ pub(super) struct Args {
 
 /// Entries are written as they are read, since a transcript can be larger than memory.
 pub(super) fn run(cx: &Context, catalog: &mut Catalog, args: Args) -> CommandResult {
-    let mut session = catalog.find(&args.id).map_err(CommandError::of_sessions)?;
-    session.usage = Some(catalog.totals(&session).map_err(CommandError::of_sessions)?);
-    let tail = session.tail(TAIL_BYTES).map_err(CommandError::of_sessions)?;
+    let mut session = catalog.find(&args.id)?;
+    session.usage = Some(catalog.totals(&session)?);
+    let tail = session.tail(TAIL_BYTES)?;
     let is_partial = !args.full && tail.iter().map(|entry| entry.text.len()).sum::<usize>() >= TAIL_BYTES;
 
     let mut is_read = cx.ui.write(&if cx.ui.is_json() {
@@ -53,7 +53,7 @@ pub(super) fn run(cx: &Context, catalog: &mut Catalog, args: Args) -> CommandRes
             });
     };
     if args.full {
-        session.each_entry(write).map_err(CommandError::of_sessions)?;
+        session.each_entry(write)?;
     } else {
         tail.into_iter().for_each(write);
     }
@@ -73,7 +73,7 @@ fn about(session: &Session) -> String {
         ("Branch", session.branch.clone()),
         ("Model", session.model.clone()),
         ("Time", Some(format!("{} to {}", ui::local_time(session.started), ui::local_time(session.updated)))),
-        ("Spent", session.usage.and_then(ui::spending)),
+        ("Spent", session.usage.and_then(ptln_vocabulary::Usage::describe)),
         ("Saved in", Some(session.path.display().to_string())),
     ];
     let rows =

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::ls::Narrowing;
 use crate::context::Context;
-use crate::error::{CommandError, CommandResult};
+use crate::error::CommandResult;
 use crate::exit::Exit;
 use crate::ui::{self, BOLD, PLAIN};
 
@@ -38,7 +38,7 @@ struct Sum {
 }
 
 pub(super) fn run(cx: &Context, catalog: &mut Catalog, args: Args) -> CommandResult {
-    let spending = catalog.spending(&args.narrowing.filter(cx)?).map_err(CommandError::of_sessions)?;
+    let spending = catalog.spending(&args.narrowing.filter(cx)?)?;
     let mut total = Sum::default();
     spending.items.iter().for_each(|spent| total.add(spent));
     let tables: Vec<_> = args.by.iter().map(|by| (by.word(), by.sums(&spending.items))).collect();
@@ -125,12 +125,14 @@ impl Sum {
 
     fn row(&self, style: Style, name: &str) -> Vec<(Style, String)> {
         let Usage { input, output, cache_read, cache_write, cost_usd } = self.usage;
-        let cost = match (cost_usd.map(ui::dollars), self.unpriced_tokens) {
+        let cost = match (cost_usd.map(text::dollars), self.unpriced_tokens) {
             (None, _) => "not reported".to_owned(),
             (Some(cost), 0) => cost,
-            (Some(cost), unpriced) => format!("{cost}, and not reported for {} tokens", ui::tokens(unpriced)),
+            (Some(cost), unpriced) => {
+                format!("{cost}, and not reported for {} tokens", text::tokens(unpriced))
+            }
         };
-        let counts = [input, output, cache_read, cache_write, self.usage.tokens()].map(ui::tokens);
+        let counts = [input, output, cache_read, cache_write, self.usage.tokens()].map(text::tokens);
         [text::headline(name, 200)]
             .into_iter()
             .chain(counts)

@@ -33,7 +33,7 @@ pub(super) async fn run(cx: &Context, line: &Line, args: Args) -> CommandResult 
             (DIM, ui::local_time(run.created)),
             standing(view),
             (PLAIN, summary::tally(run.tally)),
-            (DIM, ui::spending(run.usage).unwrap_or_default()),
+            (DIM, run.usage.describe().unwrap_or_default()),
             (PLAIN, repo.unwrap_or_default() + &text::headline(&run.spec.title, 50)),
         ]
     };

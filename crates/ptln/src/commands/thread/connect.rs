@@ -1,5 +1,4 @@
-use ptln_config::Home;
-use ptln_engines::{CONNECTABLE, McpServer, Problem, Wiring};
+use ptln_engines::{CONNECTABLE, Problem, Wiring};
 use ptln_memory::SERVER_NAME;
 use ptln_process::{Launcher, find_program};
 use ptln_vocabulary::Engine;
@@ -49,14 +48,14 @@ pub(super) async fn connect(cx: &Context, args: ConnectArgs) -> CommandResult {
         }
     }
     let thread = args.thread.map(|_| memory.existing_seat()).transpose()?.map(|seat| seat.thread.id);
-    let server = server(home, thread)?;
+    let server = ptln_workspace::memory_server(home, thread)?;
     let wire = |engine| ptln_engines::connect(&Launcher::direct(), engine, &server, &home.edits_dir());
     Ok(report(cx, &engines, wire, ["was connected already", "is connected"]))
 }
 
 pub(super) fn disconnect(cx: &Context, args: &Engines) -> CommandResult {
     let home = cx.home()?;
-    ptln_line::actor(&home).require_person()?;
+    ptln_line::require_person(&home)?;
     let unwire =
         |engine| ptln_engines::disconnect(&Launcher::direct(), engine, SERVER_NAME, &home.edits_dir());
     Ok(report(
@@ -65,22 +64,6 @@ pub(super) fn disconnect(cx: &Context, args: &Engines) -> CommandResult {
         unwire,
         ["was not connected", "is disconnected"],
     ))
-}
-
-fn server(home: &Home, thread: Option<String>) -> std::io::Result<McpServer> {
-    // A package manager's link on PATH outlasts the version that it points to.
-    let own = ptln_process::installed_executable()?;
-    let mut command = find_program("ptln")
-        .filter(|link| link.is_absolute() && link.canonicalize().is_ok_and(|it| it == own))
-        .unwrap_or(own);
-    let mut args: Vec<_> =
-        ["cg-mcp".to_owned()].into_iter().chain(thread.map(|id| format!("--thread={id}"))).collect();
-    // Some engines start their servers with a bare environment.
-    if std::env::var_os("PARTYLINE_HOME").is_some_and(|path| !path.is_empty()) {
-        let ptln = std::mem::replace(&mut command, "env".into());
-        args.splice(0..0, [format!("PARTYLINE_HOME={}", home.root().display()), ptln.display().to_string()]);
-    }
-    Ok(McpServer { name: SERVER_NAME.to_owned(), command, args, variables: Vec::new() })
 }
 
 /// One engine's damaged settings do not keep the others from being seen to.

@@ -1,0 +1,84 @@
+//! A conversation, and a diff, laid out for reading.
+
+use ptln_sessions::{Entry, Role};
+use ratatui::text::{Line, Span};
+
+use crate::style::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN};
+use crate::text::{clip, fold, highlight};
+
+/// Each entry is cut to `max_lines`, and a tool's output to `max_output_lines`, apart from lines that have one of `words`.
+pub(crate) struct Cut {
+    pub(crate) max_lines: usize,
+    pub(crate) max_output_lines: usize,
+}
+
+pub(crate) fn lay_out(entries: &[Entry], width: usize, cut: &Cut, words: &[String]) -> Vec<Line<'static>> {
+    let (mut lines, mut previous) = (Vec::new(), None);
+    for entry in entries {
+        let (mark, mark_style, style, max_lines) = match entry.role {
+            Role::User => ("❯ ", ACCENT.bold(), BOLD, cut.max_lines),
+            Role::Assistant => ("● ", PLAIN, PLAIN, cut.max_lines),
+            Role::ToolCall => ("  ▸ ", GOOD, DIM, 1),
+            Role::ToolOutput => ("    ", DIM, DIM, cut.max_output_lines),
+        };
+        let is_tool = matches!(entry.role, Role::ToolCall | Role::ToolOutput);
+        if previous.replace(entry.role).is_some() && !is_tool {
+            lines.push(Line::default());
+        }
+        let indent = mark.chars().count();
+        let (mut is_code, mut left_out) = (false, 0);
+        for (at, line) in
+            fold(entry.text.trim_matches('\n'), width.saturating_sub(indent)).into_iter().enumerate()
+        {
+            let (line, style) = match entry.role {
+                Role::Assistant => markdown(line, &mut is_code),
+                _ => (line, style),
+            };
+            if at >= max_lines && !words.iter().any(|word| line.to_ascii_lowercase().contains(word)) {
+                left_out += 1;
+                continue;
+            }
+            let margin = Span::styled(if at == 0 { mark.to_owned() } else { " ".repeat(indent) }, mark_style);
+            lines.push(Line::from_iter([margin].into_iter().chain(highlight(line, style, words))));
+        }
+        if left_out > 0 && entry.role != Role::ToolCall && max_lines > 0 {
+            let more = ptln_vocabulary::text::count(left_out, "more line");
+            lines.push(Line::styled(format!("{:indent$}… {more}", ""), DIM));
+        }
+    }
+    lines
+}
+
+/// Styles a line as a whole, which is enough to find one's way through a reply.
+fn markdown(line: String, is_code: &mut bool) -> (String, ratatui::style::Style) {
+    let heading = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'));
+    if line.trim_start().starts_with("```") {
+        *is_code = !*is_code;
+        (line, DIM)
+    } else if *is_code {
+        (line, ACCENT)
+    } else if let Some(heading) = heading {
+        (heading.to_owned(), BOLD)
+    } else {
+        (line, PLAIN)
+    }
+}
+
+pub(crate) fn diff(patch: &str, width: usize) -> Vec<Line<'static>> {
+    let mut is_header = false;
+    let lines = patch.lines().filter_map(|line| {
+        is_header = line.starts_with("diff ") || (is_header && !line.starts_with("@@"));
+        let style = match line.chars().next() {
+            _ if is_header && ["index ", "--- ", "+++ "].iter().any(|start| line.starts_with(start)) => {
+                return None;
+            }
+            _ if is_header => BOLD,
+            Some('+') => GOOD,
+            Some('-') => BAD,
+            Some('@') => ACCENT,
+            _ => PLAIN,
+        };
+        Some(Line::styled(clip(&line.replace('\t', "    "), width), style))
+    });
+    lines.collect()
+}

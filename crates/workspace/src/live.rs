@@ -1,0 +1,226 @@
+//! Who needs me: the sessions that are running, in the host or anywhere else, and what each is doing.
+
+use std::path::PathBuf;
+
+use chrono::{TimeDelta, Utc};
+use futures_util::future::try_join_all;
+use ptln_engines::interactive::{self, Running};
+use ptln_mux::{Host, Pane};
+use ptln_sessions::{Catalog, Filter, Origin, Session};
+use ptln_vocabulary::{Activity, Engine};
+
+use crate::record::base_name;
+use crate::{Error, Record, Workspace};
+
+/// A session that nothing else is known of counts as running for this long after its transcript is written.
+const RECENT: TimeDelta = TimeDelta::seconds(45);
+/// How long an engine's screen may take to show what its hook has said.
+pub(crate) const SCREEN_LAG: TimeDelta = TimeDelta::milliseconds(1000);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Live {
+    pub engine: Engine,
+    pub id: Option<String>,
+    pub dir: Option<PathBuf>,
+    pub title: String,
+    pub activity: Activity,
+    /// What it is waiting for.
+    pub reason: Option<String>,
+    pub pid: Option<u32>,
+    /// If it is in the host.
+    pub hosted: Option<(Pane, Record)>,
+    /// It waits at its prompt, only to be looked at.
+    pub(crate) is_unread: bool,
+}
+
+impl Live {
+    pub fn is(&self, session: &Session) -> bool {
+        self.engine == session.engine && self.id.as_ref() == Some(&session.id)
+    }
+
+    pub fn record(&self) -> Option<&Record> {
+        self.hosted.as_ref().map(|(_, record)| record)
+    }
+
+    /// The name of its directory.
+    pub fn place(&self) -> String {
+        self.dir.as_deref().map(base_name).unwrap_or_default()
+    }
+
+    /// The same for as long as it runs.
+    pub fn handle(&self) -> &str {
+        self.record().map(|record| record.key.as_str()).or(self.id.as_deref()).unwrap_or_default()
+    }
+
+    pub(crate) fn is_at_prompt(&self) -> bool {
+        self.activity == Activity::Idle || self.is_unread
+    }
+
+    fn elsewhere(engine: Engine, id: String, dir: Option<PathBuf>, activity: Activity) -> Self {
+        let title = format!("{engine} in {}", dir.as_deref().map(base_name).unwrap_or_default());
+        Self {
+            engine,
+            id: Some(id),
+            dir,
+            title,
+            activity,
+            reason: None,
+            pid: None,
+            hosted: None,
+            is_unread: false,
+        }
+    }
+}
+
+/// What `session` is doing, if it is running. `live` is from [`Workspace::live`].
+pub fn activity_of(session: &Session, live: &[Live]) -> Option<Activity> {
+    live.iter().find(|live| live.is(session)).map(|live| live.activity).or_else(|| by_transcript(session))
+}
+
+fn by_transcript(session: &Session) -> Option<Activity> {
+    let is_recent = (Utc::now() - session.updated).abs() < RECENT;
+    if !is_recent
+        || (session.home.is_none()
+            && interactive::lists_running(&ptln_process::Launcher::direct(), session.engine))
+    {
+        return None;
+    }
+    match session.agent_spoke_last {
+        true => (session.origin == Origin::Person).then_some(Activity::Waiting),
+        false => Some(Activity::Working),
+    }
+}
+
+impl Workspace {
+    /// The host's sessions in the order of their windows, and then those that engines say are running.
+    ///
+    /// No transcript is read.
+    pub async fn live(&self) -> Result<Vec<Live>, Error> {
+        let host = self.host().await?;
+        let panes = if let Some(host) = &host { host.panes().await? } else { Vec::new() };
+        self.live_among(host.as_ref(), &panes).await
+    }
+
+    /// As [`Workspace::live`], with titles, and with sessions that only their transcripts give away.
+    pub async fn survey(&self, catalog: &mut Catalog) -> Result<Vec<Live>, Error> {
+        let mut all = self.live().await?;
+        let recent = catalog.list(&Filter { since: Some(Utc::now() - RECENT), ..Filter::default() })?.items;
+        for session in recent {
+            if let Some(activity) =
+                by_transcript(&session).filter(|_| !all.iter().any(|live| live.is(&session)))
+            {
+                all.push(Live::elsewhere(session.engine, session.id, session.cwd, activity));
+            }
+        }
+        all.retain_mut(|live| {
+            let session = live.id.as_ref().and_then(|id| find(catalog, live.engine, id).ok());
+            let name = live.record().and_then(|record| record.launch.name.clone());
+            live.title = name.or(session.as_ref().map(|it| it.title.clone())).unwrap_or(live.title.clone());
+            live.hosted.is_some() || session.is_none_or(|session| session.origin == Origin::Person)
+        });
+        Ok(all)
+    }
+
+    pub(crate) async fn live_among(&self, host: Option<&Host>, panes: &[Pane]) -> Result<Vec<Live>, Error> {
+        let running = interactive::running(&self.site.launcher);
+        let looks = host.iter().flat_map(|host| panes.iter().map(|pane| self.look_at(host, pane, &running)));
+        let mut all: Vec<_> = try_join_all(looks).await?.into_iter().flatten().collect();
+        for Running { engine, id, pid, cwd, activity, reason, .. } in running {
+            if !all.iter().any(|live| live.engine == engine && live.id.as_ref() == Some(&id)) {
+                let live = Live::elsewhere(engine, id, cwd, activity.unwrap_or(Activity::Idle));
+                all.push(Live { reason, pid: Some(pid), ..live });
+            }
+        }
+        Ok(all)
+    }
+
+    async fn look_at(&self, host: &Host, pane: &Pane, running: &[Running]) -> Result<Option<Live>, Error> {
+        let key = pane.tag.as_ref().filter(|_| !pane.is_dead);
+        let Some(record) = key.map(|key| self.record(key)).transpose()?.flatten() else { return Ok(None) };
+        let (launch, signal) = (&record.launch, record.signal.as_ref());
+        let published =
+            running.iter().find(|it| it.engine == launch.engine && launch.id.as_ref() == Some(&it.id));
+        let fresh = signal.filter(|signal| Utc::now() - signal.at < SCREEN_LAG).map(|signal| signal.activity);
+        let activity = match fresh.or(published.and_then(|it| it.activity)) {
+            Some(activity) => activity,
+            // No hook tells that a permission was granted or a turn was interrupted.
+            None => interactive::read_screen(
+                launch.engine,
+                &pane.title,
+                &host.screen(pane.id).await.unwrap_or_default(),
+            )
+            .or(signal.map(|signal| signal.activity))
+            .unwrap_or(Activity::Idle),
+        };
+        let is_unread = activity == Activity::Idle && record.is_unread && !pane.is_seen;
+        let reason = match activity {
+            Activity::Waiting => {
+                signal.and_then(|it| it.reason.clone()).or(published.and_then(|it| it.reason.clone()))
+            }
+            _ => is_unread.then(|| "finished its turn".to_owned()),
+        };
+        Ok(Some(Live {
+            engine: launch.engine,
+            id: launch.id.clone(),
+            dir: Some(launch.dir.clone()),
+            title: record.name(),
+            activity: if is_unread { Activity::Waiting } else { activity },
+            reason,
+            pid: Some(pane.pid),
+            is_unread,
+            hosted: Some((pane.clone(), record)),
+        }))
+    }
+
+    /// The hosted session whose engine started this process, at any remove.
+    pub async fn own_session(&self) -> Result<Option<Record>, Error> {
+        let Some(host) = self.host().await? else { return Ok(None) };
+        let (panes, ancestors) = (host.panes().await?, ptln_process::ancestors());
+        let by_descent =
+            panes.into_iter().find(|pane| ancestors.contains(&pane.pid)).and_then(|pane| pane.tag);
+        let key = by_descent.or_else(|| std::env::var(crate::open::KEY_VARIABLE).ok());
+        Ok(key.map(|key| self.record(&key)).transpose()?.flatten())
+    }
+
+    pub(crate) async fn require_person(&self, to: &str) -> Result<(), Error> {
+        if ptln_process::is_guarded_within(self.home.root()) || self.own_session().await?.is_some() {
+            return Err(Error::refused(
+                format!("Only a person can {to}, and an agent is running this"),
+                "Use the ctrl-\\ menu, or your own shell",
+            ));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn find(catalog: &mut Catalog, engine: Engine, id: &str) -> Result<Session, ptln_sessions::Error> {
+    catalog.find(&format!("{engine}:{id}"))
+}
+
+/// The one of `all` that `name` is the id or title of, or else starts the id or is in the title or place of.
+pub fn named<'a>(all: &'a [Live], name: &str) -> Result<&'a Live, Error> {
+    let name = name.trim().to_lowercase();
+    let ids = |live: &Live| [live.handle(), live.id.as_deref().unwrap_or_default()].map(str::to_lowercase);
+    let is_exact = |live: &&Live| ids(live).contains(&name) || live.title.to_lowercase() == name;
+    let is_part = |live: &&Live| {
+        let words = [live.title.clone(), live.place(), live.engine.to_string()];
+        ids(live).iter().any(|id| id.starts_with(&name))
+            || words.iter().any(|it| it.to_lowercase().contains(&name))
+    };
+    let exact: Vec<_> = all.iter().filter(is_exact).collect();
+    let found = if exact.is_empty() { all.iter().filter(is_part).collect() } else { exact };
+    let shown = ptln_vocabulary::text::headline(&name, 60);
+    match found[..] {
+        [one] if !name.is_empty() => Ok(one),
+        [] | [_] => {
+            Err(Error::refused(format!("No running session is called `{shown}`"), "Name one that is running"))
+        }
+        _ => {
+            let names: Vec<_> = found.iter().map(|it| format!("{} ({})", it.handle(), it.title)).collect();
+            Err(Error::refused(
+                format!("`{shown}` could be {}", ptln_vocabulary::text::some_of(&names, 5)),
+                "Give one of those ids",
+            ))
+        }
+    }
+}
