@@ -12,7 +12,6 @@ use tokio::time::{sleep, timeout};
 
 use super::wire::{Call, Greeting, Notice, PROTOCOL, Reply, Wire};
 use super::{CALLBACK, LOG, SOCKET};
-use crate::host::SUBMIT_PAUSE;
 use crate::{Error, Order, Pane, PaneId, Place, Program, Site};
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -92,11 +91,6 @@ impl Client {
         let last = match order {
             Order::Quit => return self.quit().await,
             Order::Submit { pane, ref text } if text.is_empty() => Call::Enter(pane),
-            Order::Submit { pane, .. } => {
-                self.call(&Call::Order(order)).await?;
-                sleep(SUBMIT_PAUSE).await;
-                Call::Enter(pane)
-            }
             _ => Call::Order(order),
         };
         self.call(&last).await.map(drop)

@@ -4,11 +4,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
 use rustix::fs::OFlags;
-use tokio::time::sleep;
 
 use super::Tmux;
 use super::script::{SESSION, SHARE_WIDTH, label, shown, target, word};
-use crate::host::{ANNOUNCEMENT_TIME, SUBMIT_PAUSE};
+use crate::host::ANNOUNCEMENT_TIME;
 use crate::{Error, Order, PaneId};
 
 impl Tmux {
@@ -28,27 +27,21 @@ impl Tmux {
             Order::Label { pane, label: new } => {
                 (vec![pane], format!("has-session {} ; {}", target(pane), label(&target(pane), &new)))
             }
-            Order::Submit { pane, text } => return self.submit(pane, &text).await,
+            Order::Submit { pane, text } => return self.type_into(pane, &text).await,
             Order::Announce(text) => return self.announce(&text).await,
             Order::Quit => return self.quit().await,
         };
         self.run_on(&panes, &script).await.map(drop)
     }
 
-    async fn submit(&self, pane: PaneId, text: &str) -> Result<(), Error> {
+    /// Pastes `text`, or presses Enter if there is none.
+    async fn type_into(&self, pane: PaneId, text: &str) -> Result<(), Error> {
         let target = target(pane);
-        let paste =
-            format!("set-buffer -b submitted -- {} ; paste-buffer -dpr -b submitted {target}", word(text));
-        if !text.is_empty() {
-            self.type_into(pane, &paste).await?;
-            sleep(SUBMIT_PAUSE).await;
-        }
-        self.type_into(pane, &format!("send-keys {target} Enter")).await
-    }
-
-    /// A paste into a dead pane crashes tmux 3.3.
-    async fn type_into(&self, pane: PaneId, commands: &str) -> Result<(), Error> {
-        let target = target(pane);
+        let commands = match text {
+            "" => format!("send-keys {target} Enter"),
+            _ => format!("set-buffer -b pasted -- {} ; paste-buffer -dpr -b pasted {target}", word(text)),
+        };
+        // A paste into a dead pane crashes tmux 3.3.
         let unless_dead =
             format!("if -F {target} '#{{pane_dead}}' {{ display-message -p dead }} {{ {commands} }}");
         let printed = self.run_on(&[pane], &format!("copy-mode -q {target} ; {unless_dead}")).await?;

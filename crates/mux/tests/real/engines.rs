@@ -11,7 +11,7 @@ macro_rules! engines {
         #[test]
         #[ignore = "needs tmux and the engine: cargo xtask e2e"]
         fn $name() {
-            for kind in [Kind::Tmux] {
+            for kind in [Kind::Tmux, Kind::Builtin] {
                 takes_several_lines(Rig::new(kind), $engine, $command, $ready);
             }
         }

@@ -123,6 +123,21 @@ fn the_running_host_wins_the_choice(rig: Rig) {
     assert_eq!([choose("Classic"), choose("tmux")], [Ok(rig.kind), Ok(rig.kind)]);
 }
 
+#[test]
+fn without_a_recent_tmux_the_built_in_host_is_chosen() {
+    let env = ptln_testkit::TestEnv::new(CALLER);
+    let launcher = Launcher::direct().with_environment([("PATH".into(), env.path("bin").into())]);
+    let site = Site { dir: env.path("host"), command: vec![CALLER.into()], launcher };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let chosen = || runtime.block_on(Host::choose(&site)).unwrap().kind();
+    assert_eq!(chosen(), Kind::Builtin);
+    for (release, kind) in [("3.2a", Kind::Builtin), ("3.3", Kind::Tmux)] {
+        env.sh(&format!(r#"cd "$ROOT/bin"; printf '#!/bin/sh\necho tmux {release}\n' >tmux; chmod +x tmux"#));
+        assert_eq!(chosen(), kind);
+    }
+    assert!(!site.dir.exists());
+}
+
 /// Ends the user's own tmux.
 struct Outer<'a>(&'a Rig);
 
