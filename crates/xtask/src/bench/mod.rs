@@ -1,6 +1,7 @@
 //! Measures the release binary against its targets, with each baseline taken in the same run.
 
 mod memory;
+mod mux;
 mod ship;
 
 use std::path::Path;
@@ -38,10 +39,11 @@ type Bench = fn(&Path) -> Result<()>;
 
 pub(crate) fn run(filters: &[String]) -> Result<()> {
     let ptln = crate::release_binary()?;
-    let benches: [(&str, Bench); 8] = [
+    let benches: [(&str, Bench); 9] = [
         ("start", start),
         ("tasks", tasks),
         ("flood", flood),
+        ("mux", mux::speed),
         ("train", ship::train),
         ("large", ship::large_repository),
         ("rust", ship::rust_project),
