@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::disallowed_methods)]
 
+mod builtin;
 mod engines;
 mod input;
 mod keys;

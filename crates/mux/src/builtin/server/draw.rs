@@ -8,16 +8,17 @@ use ptln_vocabulary::Activity;
 
 use super::Server;
 use super::keys::Mode;
+use super::viewer::Viewer;
 use crate::menu::{self, FAILED_NOTE, Piece, SCROLL_NOTE, Style, piece, width};
 
 /// The rows under the panes, as they were last drawn on a terminal.
 #[derive(Default)]
 pub(super) struct Footer {
+    pub(super) is_fresh: bool,
     pub(super) top: u16,
     /// The columns of each window's tab.
     tabs: Vec<Range<usize>>,
-    pieces: Vec<(Vec<Piece>, Vec<Piece>)>,
-    rows: Vec<Arc<Row>>,
+    lines: Vec<Vec<Arc<Row>>>,
     border: Arc<Row>,
 }
 
@@ -25,43 +26,15 @@ impl Footer {
     pub(super) fn tab_at(&self, mouse: Mouse) -> Option<usize> {
         self.tabs.iter().position(|tab| mouse.row == self.top && tab.contains(&mouse.column.into()))
     }
-
-    /// Each row has a left and a right part. The left one gives way.
-    fn set(&mut self, pieces: Vec<(Vec<Piece>, Vec<Piece>)>, size: Size) {
-        self.top = size.rows.saturating_sub(pieces.len() as u16);
-        if pieces == self.pieces
-            && self.rows.iter().map(|row| row.columns()).take(2).sum::<usize>() == usize::from(size.columns)
-        {
-            return;
-        }
-        let halves = |(left, right): &(Vec<Piece>, Vec<Piece>)| {
-            let right_columns = size.columns.min(width(right) as u16);
-            [row(left, size.columns - right_columns), row(right, right_columns)]
-        };
-        self.rows = pieces.iter().flat_map(halves).collect();
-        self.border = row(&[piece("│", Style::Dim)], 1);
-        self.pieces = pieces;
-    }
 }
 
 impl Server {
     pub(super) fn frame(&mut self, index: usize) -> Frame {
-        let (size, mode) = (self.viewers[index].size(), self.viewers[index].mode);
-        let waiting =
-            self.panes.values().filter(|pane| pane.label.activity == Some(Activity::Waiting)).count();
-        let right = if waiting > 0 { menu::waiting(&waiting.to_string()) } else { Vec::new() };
-        let (tabs, spans) = self.tabs(usize::from(size.columns).saturating_sub(width(&right)));
-        let mut pieces = vec![(tabs, right)];
-        match mode {
-            Mode::Menu(_) => {
-                pieces.extend(menu::menu(size.columns.into()).into_iter().map(|row| (row, Vec::new())))
-            }
-            _ => pieces.push((vec![piece(" ", Style::Plain), self.note(mode)], self.corner())),
+        let Viewer { mode, ref footer, .. } = self.viewers[index];
+        if !footer.is_fresh {
+            self.viewers[index].footer = self.footer(mode, self.viewers[index].size());
         }
-        let footer = &mut self.viewers[index].footer;
-        footer.set(pieces, size);
-        footer.tabs = spans;
-
+        let footer = &self.viewers[index].footer;
         let mut frame = Frame { lines: vec![Vec::new(); footer.top.into()], ..Frame::default() };
         for slot in self.layout.shown() {
             let Some(pane) = self.panes.get_mut(&slot.pane) else { continue };
@@ -76,8 +49,29 @@ impl Server {
                 frame.cursor = cursor.map(|cursor| Cursor { column: slot.left + cursor.column, ..cursor });
             }
         }
-        frame.lines.extend(footer.rows.chunks(2).map(<[_]>::to_vec));
+        frame.lines.extend(footer.lines.iter().cloned());
         frame
+    }
+
+    fn footer(&self, mode: Mode, Size { columns, rows }: Size) -> Footer {
+        // The left part gives way to the right.
+        let line = |left: &[Piece], right: &[Piece]| {
+            let right_columns = columns.min(width(right) as u16);
+            vec![row(left, columns - right_columns), row(right, right_columns)]
+        };
+        let waiting =
+            self.panes.values().filter(|pane| pane.label.activity == Some(Activity::Waiting)).count();
+        let waiting = if waiting > 0 { menu::waiting(&waiting.to_string()) } else { Vec::new() };
+        let (names, tabs) = self.tabs(usize::from(columns).saturating_sub(width(&waiting)));
+        let mut lines = vec![line(&names, &waiting)];
+        match mode {
+            Mode::Menu(_) => {
+                lines.extend(menu::menu(columns.into()).iter().map(|entries| line(entries, &[])))
+            }
+            _ => lines.push(line(&[piece(" ", Style::Plain), self.note(mode)], &self.corner())),
+        }
+        let (top, border) = (rows.saturating_sub(lines.len() as u16), row(&[piece("│", Style::Dim)], 1));
+        Footer { is_fresh: true, top, tabs, lines, border }
     }
 
     /// The tabs, from the first that leaves the current one in view, and where each is.

@@ -81,7 +81,9 @@ impl Server {
     /// Gives the mode that it had.
     pub(super) fn set_mode(&mut self, id: u64, mode: Mode) -> Mode {
         let Some(viewer) = self.viewer(id) else { return Mode::Typing };
-        viewer.is_stale |= !matches!((viewer.mode, mode), (Mode::Typing, Mode::Typing));
+        if !matches!((viewer.mode, mode), (Mode::Typing, Mode::Typing)) {
+            viewer.repaint();
+        }
         std::mem::replace(&mut viewer.mode, mode)
     }
 

@@ -161,6 +161,6 @@ impl Server {
     }
 
     fn repaint(&mut self) {
-        self.viewers.iter_mut().for_each(|viewer| viewer.is_stale = true);
+        self.viewers.iter_mut().for_each(Viewer::repaint);
     }
 }

@@ -73,6 +73,7 @@ impl Server {
             }
             for viewer in &mut self.viewers {
                 viewer.is_stale |= is_shown;
+                viewer.footer.is_fresh &= pane.scroll.is_none();
                 if output.effects.rang {
                     viewer.ring();
                 }

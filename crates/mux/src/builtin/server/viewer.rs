@@ -96,6 +96,11 @@ impl Viewer {
         Poll::Ready(Some(inputs))
     }
 
+    /// Something has changed that is not a pane's output.
+    pub(super) fn repaint(&mut self) {
+        (self.is_stale, self.footer.is_fresh) = (true, false);
+    }
+
     pub(super) fn ring(&mut self) {
         (self.rings, self.is_stale) = (true, true);
     }
