@@ -27,8 +27,10 @@ impl Server {
             }
             Event::Left(id) => drop(self.dismiss(id)),
             Event::Abandoned(id) => self.dismiss(id).into_iter().for_each(Viewer::reset),
-            Event::Exited(pane, 0) => self.close(pane),
-            Event::Exited(pane, _) => self.pane(pane).into_iter().for_each(Pane::die),
+            Event::Exited(id, code) => match self.pane(id) {
+                Ok(pane) if code != 0 && !pane.is_shell => pane.die(),
+                _ => self.close(id),
+            },
         }
         self.rearrange();
     }

@@ -137,7 +137,6 @@ impl Server {
 
     fn act(&mut self, id: u64, action: Action, key: Key, origin: PaneId) -> Result<(), Error> {
         let active = self.layout.active().ok_or(Error::NoSuchPane)?;
-        let shell = vec![self.site.launcher.variable("SHELL").unwrap_or_else(|| "sh".into())];
         match action {
             Action::Step => {
                 let count = self.layout.windows.len();
@@ -159,8 +158,12 @@ impl Server {
             }
             Action::NextPane => self.layout.focus_next(),
             Action::Zoom => self.layout.toggle_zoom(),
-            Action::Shell => _ = self.open_own(shell, SHELL_NAME, active, Place::Window)?,
-            Action::ShellBeside => _ = self.open_own(shell, SHELL_NAME, active, Place::Beside(active))?,
+            Action::Shell | Action::ShellBeside => {
+                let argv = vec![self.site.launcher.variable("SHELL").unwrap_or_else(|| "sh".into())];
+                let place = if action == Action::Shell { Place::Window } else { Place::Beside(active) };
+                let shell = self.open_own(argv, SHELL_NAME, active, place)?;
+                self.pane(shell)?.is_shell = true;
+            }
             Action::BreakOut if self.layout.has_neighbour(active) => {
                 self.layout.place(active, None, self.size.columns)
             }

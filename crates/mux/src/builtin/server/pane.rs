@@ -37,6 +37,8 @@ pub(super) struct Pane {
     pub(super) tag: Option<String>,
     pub(super) pid: u32,
     pub(super) is_dialog: bool,
+    /// A shell's status is only that of its last command, so it never fails.
+    pub(super) is_shell: bool,
     pub(super) is_dead: bool,
     /// The first row shown, while it is scrolled back.
     pub(super) scroll: Option<Spot>,
@@ -80,6 +82,7 @@ impl Pane {
             tag,
             pid: leader.pid,
             is_dialog: false,
+            is_shell: false,
             is_dead: false,
             scroll: None,
             selection: None,
