@@ -160,6 +160,16 @@ impl TestEnv {
     }
 }
 
+/// A host is meant to outlive the command that started it, but not its test.
+impl Drop for TestEnv {
+    fn drop(&mut self) {
+        if self.home().join(".partyline/host").exists() {
+            fs::remove_file(self.home().join(".partyline/llms-workspace.json")).ok();
+            self.ptln_command().current_dir(&self.root).arg("--quit").output().ok();
+        }
+    }
+}
+
 /// A command in its own process group, which is killed if the test ends first.
 pub struct Running {
     child: Child,

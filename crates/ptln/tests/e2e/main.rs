@@ -6,6 +6,7 @@ mod building;
 mod commands;
 mod configuration;
 mod confinement;
+mod hosted;
 mod limits;
 mod memory;
 mod postures;

@@ -1,55 +1,30 @@
-//! `ptln cg-mcp`, a line at a time.
-
-use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Stdio};
+//! The memory tools of `ptln cg-mcp`.
 
 use super::user::*;
+use crate::mcp_client::Client;
 
-struct Client {
-    server: Child,
-    replies: Lines<BufReader<ChildStdout>>,
-}
-
-impl Client {
-    fn connect(user: &User<'_>, flags: &[&str]) -> Self {
-        let mut command = user.command(&[&["cg-mcp"], flags].concat());
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut client = Self { replies: BufReader::new(server.stdout.take().unwrap()).lines(), server };
-        let about = json!({"name": "editor", "version": "1"});
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about});
-        let hello = client.ask("initialize", hello)["result"].take();
-        assert_eq!(hello["serverInfo"]["name"], "partyline-context-threads");
-        assert_eq!(hello["protocolVersion"], "2025-06-18");
-        client.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
-        client
-    }
-
-    fn send(&mut self, message: Value) {
-        writeln!(self.server.stdin.as_ref().unwrap(), "{message}").unwrap();
-    }
-
-    fn ask(&mut self, method: &str, params: Value) -> Value {
-        self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-        serde_json::from_str(&self.replies.next().unwrap().unwrap()).unwrap()
-    }
-
-    fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
-        let reply = self.ask("tools/call", json!({"name": tool, "arguments": arguments}));
-        let said = reply["result"]["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{reply}"));
-        if reply["result"]["isError"] == true { Err(said.to_owned()) } else { Ok(said.to_owned()) }
-    }
-
-    fn leave(mut self) {
-        assert!(self.server.wait().unwrap().success());
-    }
+fn connect(user: &User<'_>, flags: &[&str]) -> Client {
+    Client::start(&mut user.command(&[&["cg-mcp"], flags].concat()))
 }
 
 #[test]
 fn the_tools_are_few_and_cheap_to_list() {
     let env = bare_project();
-    let mut client = Client::connect(&User::of(&env), &[]);
+    let mut client = connect(&User::of(&env), &[]);
     let tools = client.ask("tools/list", json!({}))["result"]["tools"].take();
-    assert_eq!(sorted(&tools, "name"), ["propose_fact", "read_context", "recall", "remember"]);
+    assert_eq!(
+        sorted(&tools, "name"),
+        [
+            "ask_session",
+            "list_sessions",
+            "propose_fact",
+            "read_context",
+            "read_session",
+            "recall",
+            "remember",
+            "search_sessions"
+        ]
+    );
     // JSON and English both take more than three bytes a token.
     assert!(tools.to_string().len() / 3 < 1500, "{}", tools.to_string().len());
     client.leave();
@@ -59,7 +34,7 @@ fn the_tools_are_few_and_cheap_to_list() {
 fn a_mistake_is_a_result_that_the_model_can_read() {
     let env = local_project();
     let me = User::of(&env);
-    let mut client = Client::connect(&me, &[]);
+    let mut client = connect(&me, &[]);
     for (tool, arguments, said) in [
         ("remember", json!({"kind": "note"}), "missing field `body`"),
         ("remember", json!({"kind": "rumour", "body": "So"}), "must be one of decision"),
@@ -82,7 +57,7 @@ fn a_mistake_is_a_result_that_the_model_can_read() {
 fn a_session_sees_facts_as_they_come_and_its_own_reach_the_remote() {
     let env = shared_project();
     let me = User::of(&env);
-    let mut client = Client::connect(&me, &[]);
+    let mut client = connect(&me, &[]);
     assert_eq!(client.call("recall", json!({"query": "queues"})).unwrap(), "No fact matches.");
     let id = me.add("Queues use Redis", &[]);
     assert!(
@@ -106,7 +81,7 @@ fn a_session_sees_facts_as_they_come_and_its_own_reach_the_remote() {
 fn a_fact_is_shared_though_the_engine_kills_the_server_at_once() {
     let env = shared_project();
     let me = User::of(&env);
-    let mut client = Client::connect(&me, &[]);
+    let mut client = connect(&me, &[]);
     client.call("remember", json!({"kind": "decision", "body": "Queues use Kafka"})).unwrap();
     env.sh(&format!("kill -s TERM {}", client.server.id()));
     client.server.wait().unwrap();
@@ -120,7 +95,7 @@ fn a_named_thread_is_served_and_a_mistyped_one_is_not_started() {
     let me = User::of(&env);
     me.json(&["thread", "new", "Checkout"]);
     let fact = json!({"kind": "decision", "body": "No guests"});
-    let mut client = Client::connect(&me, &["--thread", "checkout"]);
+    let mut client = connect(&me, &["--thread", "checkout"]);
     client.call("remember", fact).unwrap();
     client.leave();
     assert_eq!((me.listed(&["ls", "--thread", "checkout"]).len(), me.facts().len()), (1, 0));

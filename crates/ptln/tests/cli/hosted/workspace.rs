@@ -1,0 +1,66 @@
+use super::*;
+
+const FILE: &str = "home/.partyline/llms-workspace.json";
+
+#[test]
+fn quitting_and_resuming_brings_back_each_conversation_and_split() {
+    let env = used_machine();
+    open(&env, &["llms", "resume", CACHE, "--permissions", "plan", "--model", "haiku"]);
+    open(&env, &["new", "--name", "Unused"]);
+    let mut terminal = env.terminal(["llms", "resume", LOGIN]);
+    terminal.wait_for("ready in my repo");
+    terminal.send(format!("{PREFIX}|"));
+    terminal.wait_for("shell>");
+    terminal.send(format!("{PREFIX}QQ"));
+    assert_eq!(terminal.finish(), 0);
+    terminal.assert_restored();
+    assert_eq!(state(&env)["sessions"], json!([]));
+
+    let opened = env.ptln(["--resume", "--json"]).expect_exit(0).json();
+    let [cache, unused, login] = [0, 1, 2].map(|at| start_of(&env, &opened[at]).1.join(" "));
+    assert!(cache.contains(CACHE) && cache.contains("=plan") && cache.contains("haiku"), "{cache}");
+    assert!(login.contains(LOGIN) && !unused.contains("--resume"), "{login}\n{unused}");
+    let terminal = env.terminal(["--resume"]);
+    terminal.wait_until("the split", |screen| {
+        screen.lines().next().is_some_and(|top| top.contains("ready in my repo") && top.contains("shell>"))
+    });
+    terminal.wait_for("2 Unused");
+    assert_eq!(starts(&env), 6);
+}
+
+#[test]
+fn the_last_session_to_close_stays_saved_and_one_that_is_gone_is_named() {
+    let env = used_machine();
+    env.ptln(["--resume"]).expect_exit(2).expect_text("No workspace");
+    let mut terminal = env.terminal(["llms", CACHE, LOGIN]);
+    terminal.wait_for("ready in my repo");
+    wait_until("it to be saved", || env.read(FILE).contains(LOGIN));
+    terminal.send("exit\r");
+    wait_until("it to be saved again", || !env.read(FILE).contains(LOGIN));
+    terminal.wait_for("ready in api");
+    terminal.send("exit\r");
+    assert_eq!(terminal.finish(), 0);
+
+    env.sh("rm -r ../home/.claude/projects");
+    let resumed = env.ptln(["tmux", "--resume"]).expect_exit(1).expect_text("bbbb2222");
+    assert!(env.read(FILE).contains(CACHE) && starts(&env) == 2, "{resumed}");
+}
+
+#[test]
+fn the_first_stored_format_opens_and_a_damaged_one_is_kept() {
+    let env = used_machine();
+    let stored =
+        include_str!("../stored/llms-workspace-1.json").replace("/work/shop", env.repo().to_str().unwrap());
+    env.write(env.path(FILE), &stored[..100]);
+    env.ptln(["--resume"]).expect_exit(2).expect_text("is damaged");
+    let terminal = env.terminal(["new", "shell"]);
+    terminal.wait_for("llms-workspace.json");
+    terminal.send("exit\r");
+    wait_until("the host to end", || state(&env)["host"].is_null());
+    assert_eq!(env.read(FILE), stored[..100]);
+
+    env.write(env.path(FILE), format!("\u{feff}{}", stored.replace('\n', "\r\n")));
+    let opened = env.ptln(["--resume", "--json"]).expect_exit(0).json();
+    assert_eq!((&opened[0]["id"], &opened[1]["engine"]), (&json!(LOGIN), &Value::Null));
+    assert!(start_of(&env, &opened[0]).1.join(" ").contains("acceptEdits"));
+}
