@@ -24,7 +24,7 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS stretches (id INTEGER PRIMARY KEY AUTOINCREMENT, key INTEGER, start, end);
     CREATE INDEX IF NOT EXISTS stretches_by_key ON stretches (key);
     CREATE VIRTUAL TABLE IF NOT EXISTS keys
-        USING fts5 (keys, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+        USING fts5 (text, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
     CREATE TABLE IF NOT EXISTS ledgers (key INTEGER PRIMARY KEY, ledger BLOB);
     PRAGMA user_version = 1;
     COMMIT;";
@@ -122,7 +122,7 @@ impl Index {
                     .prepare_cached("INSERT INTO stretches (key, start, end) VALUES (?, ?, ?)")?
                     .insert(stretch)?;
                 batch
-                    .prepare_cached("INSERT INTO keys (rowid, keys) VALUES (?, ?)")?
+                    .prepare_cached("INSERT INTO keys (rowid, text) VALUES (?, ?)")?
                     .execute(params![id, keys])?;
             }
             let [version, size, offset, fingerprint] =
