@@ -25,5 +25,5 @@ pub use handover::{detach_self, installed_executable, leave_terminal, replace_wi
 pub use log::{CappedLog, Tail};
 pub use mask::Mask;
 pub use pty::{Leader, current_dir_of};
-pub use strays::{ancestors, end_strays, is_running_in, see_out, started_at};
+pub use strays::{end_strays, is_running_in, lineage_of, see_out, started_at};
 pub use tokio_util::sync::CancellationToken;

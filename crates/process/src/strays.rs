@@ -117,18 +117,18 @@ impl Processes {
     }
 }
 
-/// The ids of this process's parent, its parent, and so on.
-pub fn ancestors() -> Vec<u32> {
-    lineage().map(|(pid, _)| pid.as_u32()).collect()
+/// `pid`, the id of its parent, of that one's parent, and so on.
+pub fn lineage_of(pid: u32) -> Vec<u32> {
+    lineage(pid).map(|(pid, _)| pid.as_u32()).collect()
 }
 
 pub(crate) fn ancestor_command_lines() -> impl Iterator<Item = Vec<OsString>> {
-    lineage().map(|(_, command_line)| command_line)
+    lineage(std::os::unix::process::parent_id()).map(|(_, command_line)| command_line)
 }
 
-fn lineage() -> impl Iterator<Item = (Pid, Vec<OsString>)> {
+fn lineage(first: u32) -> impl Iterator<Item = (Pid, Vec<OsString>)> {
     let mut system = empty_table();
-    let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
+    let mut next = Some(Pid::from_u32(first));
     std::iter::from_fn(move || {
         let pid = next.take()?;
         let details = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);

@@ -3,6 +3,7 @@
 mod browser;
 mod dialog;
 mod field;
+mod markdown;
 mod screen;
 mod starting;
 mod style;

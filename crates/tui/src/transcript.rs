@@ -3,7 +3,8 @@
 use ptln_sessions::{Entry, Role};
 use ratatui::text::{Line, Span};
 
-use crate::style::{ACCENT, BAD, BOLD, DIM, GOOD, PLAIN};
+use crate::markdown;
+use crate::style::{ACCENT, BAD, BOLD, DIM, GOOD, MATCH, PLAIN};
 use crate::text::{clip, fold, highlight};
 
 /// Each entry is cut to `max_lines`, and a tool's output to `max_output_lines`, apart from lines that have one of `words`.
@@ -26,20 +27,21 @@ pub(crate) fn lay_out(entries: &[Entry], width: usize, cut: &Cut, words: &[Strin
             lines.push(Line::default());
         }
         let indent = mark.chars().count();
-        let (mut is_code, mut left_out) = (false, 0);
-        for (at, line) in
-            fold(entry.text.trim_matches('\n'), width.saturating_sub(indent)).into_iter().enumerate()
-        {
-            let (line, style) = match entry.role {
-                Role::Assistant => markdown(line, &mut is_code),
-                _ => (line, style),
-            };
-            if at >= max_lines && !words.iter().any(|word| line.to_ascii_lowercase().contains(word)) {
+        let (text, width) = (entry.text.trim_matches('\n'), width.saturating_sub(indent));
+        let folded = match entry.role {
+            Role::Assistant => markdown::lay_out(text, width),
+            _ => fold(text, width).into_iter().map(|line| Line::from(Span::styled(line, style))).collect(),
+        };
+        let mut left_out = 0;
+        for (at, line) in folded.into_iter().enumerate() {
+            let spans: Vec<_> =
+                line.spans.into_iter().flat_map(|it| highlight(it.content.into(), it.style, words)).collect();
+            if at >= max_lines && spans.iter().all(|span| span.style != MATCH) {
                 left_out += 1;
                 continue;
             }
             let margin = Span::styled(if at == 0 { mark.to_owned() } else { " ".repeat(indent) }, mark_style);
-            lines.push(Line::from_iter([margin].into_iter().chain(highlight(line, style, words))));
+            lines.push(Line::from_iter([margin].into_iter().chain(spans)));
         }
         if left_out > 0 && entry.role != Role::ToolCall && max_lines > 0 {
             let more = ptln_vocabulary::text::count(left_out, "more line");
@@ -47,21 +49,6 @@ pub(crate) fn lay_out(entries: &[Entry], width: usize, cut: &Cut, words: &[Strin
         }
     }
     lines
-}
-
-/// Styles a line as a whole, which is enough to find one's way through a reply.
-fn markdown(line: String, is_code: &mut bool) -> (String, ratatui::style::Style) {
-    let heading = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'));
-    if line.trim_start().starts_with("```") {
-        *is_code = !*is_code;
-        (line, DIM)
-    } else if *is_code {
-        (line, ACCENT)
-    } else if let Some(heading) = heading {
-        (heading.to_owned(), BOLD)
-    } else {
-        (line, PLAIN)
-    }
 }
 
 pub(crate) fn diff(patch: &str, width: usize) -> Vec<Line<'static>> {

@@ -44,8 +44,12 @@ impl Alerts {
             };
             let is_seen = live.hosted.as_ref().is_some_and(|(pane, _)| pane.is_seen);
             if untold.take_if(|since| !is_seen || since.elapsed() >= ON_SCREEN_PATIENCE).is_some() {
-                let line = self.tell(live);
-                news.extend((!is_seen).then_some(line));
+                let mut live = live.clone();
+                if live.hosted.is_some()
+                    || self.workspace.catalog().is_ok_and(|mut catalog| live.complete(&mut catalog))
+                {
+                    news.extend(Some(self.tell(&live)).filter(|_| !is_seen));
+                }
             }
             now.insert(live.handle().to_owned(), Known { activity: live.activity, untold });
         }

@@ -6,6 +6,7 @@ use chrono::{TimeDelta, Utc};
 use futures_util::future::try_join_all;
 use ptln_engines::interactive::{self, Running};
 use ptln_mux::{Host, Pane};
+use ptln_process::Launcher;
 use ptln_sessions::{Catalog, Filter, Origin, Session};
 use ptln_vocabulary::{Activity, Engine};
 
@@ -31,6 +32,8 @@ pub struct Live {
     pub hosted: Option<(Pane, Record)>,
     /// It waits at its prompt, only to be looked at.
     pub(crate) is_unread: bool,
+    /// Its engine says that it runs, but not what it does.
+    is_silent: bool,
 }
 
 impl Live {
@@ -56,8 +59,29 @@ impl Live {
         self.activity == Activity::Idle || self.is_unread
     }
 
+    fn activity_in(&self, session: &Session) -> Activity {
+        match session.agent_spoke_last {
+            _ if !self.is_silent => self.activity,
+            true if is_recent(session) => Activity::Waiting,
+            true => Activity::Idle,
+            false => Activity::Working,
+        }
+    }
+
+    /// Adds what its transcript tells. False if it turns out to be no person's session.
+    pub(crate) fn complete(&mut self, catalog: &mut Catalog) -> bool {
+        let Some(session) = self.id.as_ref().and_then(|id| find(catalog, self.engine, id).ok()) else {
+            return true;
+        };
+        self.activity = self.activity_in(&session);
+        self.title = self.record().and_then(|record| record.launch.name.clone()).unwrap_or(session.title);
+        self.dir = self.dir.take().or(session.cwd);
+        self.hosted.is_some() || session.origin == Origin::Person
+    }
+
     fn elsewhere(engine: Engine, id: String, dir: Option<PathBuf>, activity: Activity) -> Self {
-        let title = format!("{engine} in {}", dir.as_deref().map(base_name).unwrap_or_default());
+        let title =
+            dir.as_deref().map_or(engine.to_string(), |dir| format!("{engine} in {}", base_name(dir)));
         Self {
             engine,
             id: Some(id),
@@ -68,21 +92,27 @@ impl Live {
             pid: None,
             hosted: None,
             is_unread: false,
+            is_silent: false,
         }
     }
 }
 
 /// What `session` is doing, if it is running. `live` is from [`Workspace::live`].
 pub fn activity_of(session: &Session, live: &[Live]) -> Option<Activity> {
-    live.iter().find(|live| live.is(session)).map(|live| live.activity).or_else(|| by_transcript(session))
+    live.iter()
+        .find(|live| live.is(session))
+        .map(|live| live.activity_in(session))
+        .or_else(|| by_transcript(session))
+}
+
+fn is_recent(session: &Session) -> bool {
+    (Utc::now() - session.updated).abs() < RECENT
 }
 
 fn by_transcript(session: &Session) -> Option<Activity> {
-    let is_recent = (Utc::now() - session.updated).abs() < RECENT;
-    if !is_recent
-        || (session.home.is_none()
-            && interactive::lists_running(&ptln_process::Launcher::direct(), session.engine))
-    {
+    let would_be_listed =
+        || session.home.is_none() && interactive::lists_running(&Launcher::direct(), session.engine);
+    if !is_recent(session) || would_be_listed() {
         return None;
     }
     match session.agent_spoke_last {
@@ -112,12 +142,7 @@ impl Workspace {
                 all.push(Live::elsewhere(session.engine, session.id, session.cwd, activity));
             }
         }
-        all.retain_mut(|live| {
-            let session = live.id.as_ref().and_then(|id| find(catalog, live.engine, id).ok());
-            let name = live.record().and_then(|record| record.launch.name.clone());
-            live.title = name.or(session.as_ref().map(|it| it.title.clone())).unwrap_or(live.title.clone());
-            live.hosted.is_some() || session.is_none_or(|session| session.origin == Origin::Person)
-        });
+        all.retain_mut(|live| live.complete(catalog));
         Ok(all)
     }
 
@@ -126,9 +151,13 @@ impl Workspace {
         let looks = host.iter().flat_map(|host| panes.iter().map(|pane| self.look_at(host, pane, &running)));
         let mut all: Vec<_> = try_join_all(looks).await?.into_iter().flatten().collect();
         for Running { engine, id, pid, cwd, activity, reason, .. } in running {
-            if !all.iter().any(|live| live.engine == engine && live.id.as_ref() == Some(&id)) {
+            // A hosted engine may not have told its id yet, and may have started others.
+            let is_hosted =
+                |pid: &u32| all.iter().any(|live| live.hosted.is_some() && live.pid == Some(*pid));
+            let is_known = all.iter().any(|live| live.engine == engine && live.id.as_ref() == Some(&id));
+            if !is_known && (panes.is_empty() || !ptln_process::lineage_of(pid).iter().any(is_hosted)) {
                 let live = Live::elsewhere(engine, id, cwd, activity.unwrap_or(Activity::Idle));
-                all.push(Live { reason, pid: Some(pid), ..live });
+                all.push(Live { reason, pid: Some(pid), is_silent: activity.is_none(), ..live });
             }
         }
         Ok(all)
@@ -168,6 +197,7 @@ impl Workspace {
             reason,
             pid: Some(pane.pid),
             is_unread,
+            is_silent: false,
             hosted: Some((pane.clone(), record)),
         }))
     }
@@ -175,7 +205,7 @@ impl Workspace {
     /// The hosted session whose engine started this process, at any remove.
     pub async fn own_session(&self) -> Result<Option<Record>, Error> {
         let Some(host) = self.host().await? else { return Ok(None) };
-        let (panes, ancestors) = (host.panes().await?, ptln_process::ancestors());
+        let (panes, ancestors) = (host.panes().await?, ptln_process::lineage_of(std::process::id()));
         let by_descent =
             panes.into_iter().find(|pane| ancestors.contains(&pane.pid)).and_then(|pane| pane.tag);
         let key = by_descent.or_else(|| std::env::var(crate::open::KEY_VARIABLE).ok());

@@ -25,6 +25,9 @@ const SETTLING: Duration = Duration::from_millis(120);
 /// With fewer rows, the lesser facts give way to the conversation.
 const ROOMY: u16 = 20;
 
+/// How many the preview tries to show.
+const MESSAGES: usize = 4;
+
 /// Each part is filled in as it arrives.
 pub(super) struct Detail {
     pub(super) key: Key,
@@ -75,12 +78,20 @@ pub(super) fn draw(frame: &mut Frame<'_>, area: Rect, browser: &Browser<'_>) {
 
     let room = usize::from(area.height).saturating_sub(out.len());
     let conversation = match &detail.entries {
-        Some(Ok(entries)) => transcript::lay_out(
-            entries,
-            width,
-            &Cut { max_lines: (room / 3).max(3), max_output_lines: 0 },
-            &words,
-        ),
+        Some(Ok(entries)) => {
+            // Messages are cut only as far as it takes to show the last few.
+            let last = entries
+                .iter()
+                .enumerate()
+                .rev()
+                .filter(|(_, it)| matches!(it.role, Role::User | Role::Assistant));
+            let from = last.map(|(at, _)| at).take(MESSAGES).last().unwrap_or(0);
+            let cut = |max_lines, from: usize| {
+                transcript::lay_out(&entries[from..], width, &Cut { max_lines, max_output_lines: 0 }, &words)
+            };
+            let most = [room, room / 2, room / 3].into_iter().find(|&most| cut(most, from).len() <= room);
+            cut(most.unwrap_or(room / 4).max(3), entries.len().saturating_sub(2 * room).min(from))
+        }
         Some(Err(reason)) => lines(reason, width, BAD),
         None => Vec::new(),
     };
@@ -113,7 +124,10 @@ fn facts(session: &Session, detail: &Detail, width: usize) -> [Line<'static>; 2]
         facts.iter().flatten().map(|fact| format!(" · {fact}")).collect::<String>()
     };
     let engine = interactive::title(session.engine);
-    let spent = after(&[session.model.clone(), detail.usage.and_then(|usage| usage.describe())]);
+    let usage = detail.usage.filter(|usage| usage.tokens() > 0);
+    let tokens = usage.map(|usage| format!("{} tokens", text::tokens(usage.tokens())));
+    let spent =
+        after(&[session.model.clone(), tokens, usage.and_then(|usage| usage.cost_usd).map(text::dollars)]);
     let spent = Span::raw(clip(&spent, width.saturating_sub(engine.len())));
 
     let uncommitted =
