@@ -12,7 +12,8 @@ use crate::{Error, Memory};
 const MAX_CONFLICTS: usize = 99;
 
 pub struct Standing {
-    pub thread: String,
+    /// Its title, unless it is the project's own.
+    pub thread: Option<String>,
     pub facts: usize,
     pub proposed: usize,
     pub in_conflict: usize,
@@ -24,7 +25,7 @@ impl Memory {
     pub fn standing(&mut self) -> Result<Standing, Error> {
         let look = |view: &View<'_>| {
             Ok(Standing {
-                thread: view.seat.thread.title().to_owned(),
+                thread: (!view.seat.thread.is_own()).then(|| view.seat.thread.title().to_owned()),
                 facts: view.count(None)?,
                 proposed: view.proposals()?,
                 in_conflict: view.disputed(MAX_CONFLICTS)?.len(),
@@ -39,7 +40,8 @@ impl Memory {
 impl fmt::Display for Standing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let facts = if self.facts == 0 { "no facts".to_owned() } else { text::count(self.facts, "fact") };
-        write!(f, "{facts} in {}", text::headline(&self.thread, 30))?;
+        let thread = self.thread.as_ref().map(|title| format!(" in {}", text::headline(title, 30)));
+        write!(f, "{facts}{}", thread.unwrap_or_default())?;
         for (count, state) in
             [(self.proposed, "proposed"), (self.in_conflict, "in conflict"), (self.damaged, "damaged")]
         {

@@ -153,6 +153,14 @@ impl<'a> Watcher<'a> {
                 self.tend(live, pane, record, has_memory_changed).await?;
             }
         }
+        for pane in panes.iter().filter(|pane| pane.is_dead) {
+            if let Some(label) =
+                self.sessions.get_mut(&pane.id).map(|it| &mut it.label).filter(|it| it.activity.is_some())
+            {
+                (label.activity, label.note) = (None, "It has failed; Enter closes this pane".to_owned());
+                self.host.order(Order::Label { pane: pane.id, label: label.clone() }).await?;
+            }
+        }
         for news in self.alerts.see(&all) {
             self.host.order(Order::Announce(news)).await?;
         }

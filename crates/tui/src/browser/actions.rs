@@ -171,6 +171,8 @@ impl Browser<'_> {
         let mut catalog = self.workspace.catalog()?;
         catalog.mark(session, mark)?;
         let filter = ptln_sessions::Filter { all: self.shows_all, ..Default::default() };
+        // A list that was begun before the mark may still arrive.
+        self.workers.list.send(self.shows_all).ok();
         self.list.select(self.list.at);
         self.list.sessions = catalog.list(&filter)?.items;
         self.list.arrange(self.query.text());

@@ -51,6 +51,7 @@ fn the_list_previews_and_finds_by_title_and_by_what_a_tool_printed() {
 fn pins_names_and_the_archive_are_those_of_the_command_line() {
     let env = used_machine();
     let terminal = env.terminal(["llms"]);
+    terminal.wait_for("2 sessions");
     terminal.send("jpr\x15Clock skew\r");
     terminal.wait_for("★ Clock skew");
     terminal.send("jx");

@@ -64,9 +64,9 @@ fn a_new_session_gets_its_threads_brief_and_the_status_line_follows_memory() {
     assert!(has_server && brief.contains("whole cents") && !brief.contains("Carts"), "{brief}");
 
     let terminal = env.terminal(["tmux"]);
-    terminal.wait_for("memory: 1 fact in");
+    terminal.wait_for("memory: 1 fact");
     env.ptln(["memory", "add", "gotcha", "The clock drifts"]).expect_exit(0);
-    terminal.wait_for("memory: 2 facts in");
+    terminal.wait_for("memory: 2 facts");
 }
 
 #[test]
