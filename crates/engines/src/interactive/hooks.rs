@@ -136,11 +136,8 @@ impl Seat<'_> {
     }
 
     /// Leaves the brief where [`hook_reply`] finds it, in place of an earlier one.
-    pub(crate) fn brief_by_hook(&mut self) -> Result<(), Problem> {
-        self.lacks(
-            self.brief().is_some() && self.sitting.hook.is_empty(),
-            "takes a brief only through a hook",
-        );
-        self.write(BRIEF_FILE, self.brief().unwrap_or_default()).map(drop)
+    pub(crate) fn brief_by_hook(&mut self, brief: Option<String>) -> Result<(), Problem> {
+        self.lacks(brief.is_some() && self.sitting.hook.is_empty(), "takes a brief only through a hook");
+        self.write(BRIEF_FILE, brief.unwrap_or_default()).map(drop)
     }
 }

@@ -8,6 +8,8 @@ pub(crate) mod mirror;
 mod running;
 pub(crate) mod screen;
 pub(crate) mod seat;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -61,7 +63,8 @@ pub struct Invocation {
     pub env: Vec<(OsString, OsString)>,
     /// If it is known beforehand.
     pub session_id: Option<String>,
-    /// A first message that no argument can carry. Submit it once [`read_screen`] says idle.
+    /// A first message that no argument can carry. Submit it once [`read_screen`] has said idle for a
+    /// quarter of a second, since Gemini CLI shows its prompt for an instant before it loads a conversation.
     pub type_in: Option<String>,
     /// Sentences on what this engine could not be given.
     pub lacks: Vec<String>,
@@ -80,7 +83,7 @@ pub async fn invocation(launcher: &Launcher, sitting: &Sitting<'_>) -> Result<In
         Engine::Llm => llm::interactive::prepare(&mut seat)?,
         Engine::PrimeAgent => prime_agent::interactive::prepare(&mut seat)?,
     }
-    Ok(seat.invocation)
+    Ok(seat.finish())
 }
 
 /// The permissions with which `engine` can be started.

@@ -18,7 +18,7 @@ pub(crate) const PLUGIN: &str = "ptln-host";
 const MAX_PROMPT_BYTES: usize = 32 << 10;
 
 /// Variables that take an engine's files out of the home folder.
-const RELOCATIONS: [&str; 13] = [
+const RELOCATIONS: [&str; 14] = [
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
     "CODEX_SQLITE_HOME",
@@ -28,6 +28,7 @@ const RELOCATIONS: [&str; 13] = [
     "OPENCODE_CONFIG_DIR",
     "OPENCODE_DB",
     "PRIME_AGENT_CODING_AGENT_DIR",
+    "PRIME_AGENT_SESSION_DIR",
     "XDG_CACHE_HOME",
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
@@ -40,6 +41,8 @@ pub(crate) struct Seat<'a> {
     pub(crate) launcher: Launcher,
     pub(crate) invocation: Invocation,
     scratch: PathBuf,
+    /// The caller's variables that would lead out of that home folder.
+    misleading: Vec<&'static str>,
 }
 
 impl<'a> Seat<'a> {
@@ -48,7 +51,8 @@ impl<'a> Seat<'a> {
         let invocation =
             Invocation { session_id: sitting.resume.map(str::to_owned), ..Invocation::default() };
         let scratch = std::path::absolute(sitting.scratch).map_err(unwritable)?;
-        let mut seat = Self { sitting, launcher: launcher.clone(), invocation, scratch };
+        let mut seat =
+            Self { sitting, launcher: launcher.clone(), invocation, scratch, misleading: Vec::new() };
         if let Some(home) = sitting.home {
             seat.move_to(home);
         }
@@ -57,15 +61,22 @@ impl<'a> Seat<'a> {
     }
 
     fn move_to(&mut self, home: &Path) {
-        let set: Vec<_> =
+        self.misleading =
             RELOCATIONS.into_iter().filter(|name| self.launcher.variable(name).is_some()).collect();
-        if !set.is_empty() {
-            self.args(["/bin/sh", "-c", &format!("unset {}; exec \"$@\"", set.join(" ")), "sh"]);
-        }
         self.env("HOME", home);
         let kept = ["PATH", "TMPDIR"].map(|name| Some((name.into(), self.launcher.variable(name)?)));
         let variables = kept.into_iter().flatten().chain([("HOME".into(), home.into())]);
         self.launcher = self.launcher.clone().with_environment(variables);
+    }
+
+    pub(super) fn finish(self) -> Invocation {
+        let Self { mut invocation, mut misleading, .. } = self;
+        misleading.retain(|name| invocation.env.iter().all(|(ours, _)| ours != name));
+        if !misleading.is_empty() {
+            let script = format!("unset {}; exec \"$@\"", misleading.join(" "));
+            invocation.argv.splice(..0, ["/bin/sh", "-c", &script, "sh"].map(OsString::from));
+        }
+        invocation
     }
 
     pub(crate) fn arg(&mut self, arg: impl Into<OsString>) {

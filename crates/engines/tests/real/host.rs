@@ -23,20 +23,20 @@ pub(crate) struct Host {
 }
 
 impl Host {
-    /// The first stop is continued with `go_on`.
-    pub(crate) async fn start(bench: &Bench, sitting: Sitting<'_>, mut go_on: Option<&'static str>) -> Self {
+    /// Each of `go_on` continues one stop.
+    pub(crate) async fn start(bench: &Bench, sitting: Sitting<'_>, go_on: &[&'static str]) -> Self {
         let (engine, scratch, socket) =
             (bench.engine, sitting.scratch.to_owned(), bench.env.path("'$HOME' \"s\""));
         std::fs::remove_file(&socket).ok();
         let (listener, signals) =
             (UnixListener::bind(&socket).unwrap(), Arc::<Mutex<Vec<Signal>>>::default());
-        let heard = signals.clone();
+        let (heard, mut go_on) = (signals.clone(), Vec::from(go_on).into_iter());
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
                 let mut input = Vec::new();
                 stream.read_to_end(&mut input).ok();
                 let signal = read_hook(engine, &input);
-                let go_on = go_on.take_if(|_| signal.stopped.is_some());
+                let go_on = signal.stopped.as_ref().and_then(|_| go_on.next());
                 stream.write_all(hook_reply(engine, &input, go_on, &scratch).as_bytes()).ok();
                 heard.lock().unwrap().push(signal);
             }

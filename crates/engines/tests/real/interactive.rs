@@ -16,6 +16,9 @@ use crate::host::Host;
 /// What the engines' dialogs and spinners say.
 const QUOTES: &str = "Do you want to proceed? esc to cancel, esc to interrupt, enter confirm. Second reply.";
 
+/// More than any engine allows by itself.
+const CONTINUES: usize = 10;
+
 macro_rules! stories {
     ($($name:ident $pinned:ident),*) => {$(
         #[tokio::test]
@@ -45,7 +48,8 @@ async fn story(pinned: Pinned) {
     let servers = [bench.server(SERVER, "ours")];
     let base = Sitting { brief: Some(&brief), servers: &servers, ..plain(&installed, &dir, &scratch) };
 
-    let host = Host::start(&bench, Sitting { prompt: Some(&prompt), ..base }, Some("Second task")).await;
+    let host =
+        Host::start(&bench, Sitting { prompt: Some(&prompt), ..base }, &["Second task"; CONTINUES]).await;
     assert_eq!(host.invocation.lacks, [""; 0]);
     approve_until(&host, "the command to start", || env.path("held").exists());
     host.wait_for(Activity::Working);
@@ -57,8 +61,9 @@ async fn story(pinned: Pinned) {
     }
     host.wait_for_signal("work", |signal| signal.activity == Some(Activity::Working));
     std::fs::remove_file(dir.join("hold")).unwrap();
-    let stop = host.wait_for_signal("a second stop", |s| s.stopped.as_deref() == Some(QUOTES));
-    let id = stop.session_id.unwrap();
+    let stops = || host.signals().into_iter().filter(|signal| signal.stopped.as_deref() == Some(QUOTES));
+    host.terminal.wait_until("the last stop", |_| stops().count() == CONTINUES);
+    let id = stops().next().unwrap().session_id.unwrap();
     assert!(host.invocation.session_id.as_ref().is_none_or(|known| *known == id));
     host.terminal.wait_for("reply.");
     assert!(!has_draft(engine, &host.wait_for(Activity::Idle)));
@@ -74,13 +79,15 @@ async fn story(pinned: Pinned) {
     host.hang_up();
     ptln_testkit::wait_until("it to be gone", || !is_listed());
 
-    let host =
-        Host::start(&bench, Sitting { resume: Some(&id), prompt: Some("Third task"), ..base }, None).await;
+    let brief = format!("{}The new brief ends.", "A later fact.\n".repeat(1000));
+    let again = Sitting { resume: Some(&id), prompt: Some("Third task"), brief: Some(&brief), ..base };
+    let host = Host::start(&bench, again, &[]).await;
     approve_until(&host, "a stop", || host.signals().iter().any(|signal| signal.stopped.is_some()));
     assert_eq!(host.wait_for_signal("a stop", |signal| signal.stopped.is_some()).session_id, Some(id));
     assert!(String::from_utf8_lossy(&host.terminal.raw()).contains("proceed?"));
     let request = model.requests_for("Third task").pop().unwrap();
-    assert!(request.body.contains("First reply.") && request.body.contains("End of the brief."));
+    assert!(request.body.contains("First reply."));
+    assert_eq!(request.body.matches("A later fact.").count(), 1000);
     assert!(request.tool_results.last().unwrap().contains("three from ours"), "{:?}", request.tool_results);
 
     assert_eq!(env.git(["status", "--porcelain", "--ignored"]), "");
@@ -95,8 +102,7 @@ async fn llm() {
     bench.model.on("First task", [Step::say("First reply.")]);
     let (installed, dir, scratch) = (installed(&bench), bench.env.repo(), bench.env.path(FOLDER));
     let (prompt, brief) = (Some("First task\n!edit\nexit"), Some("The brief"));
-    let host =
-        Host::start(&bench, Sitting { prompt, brief, ..plain(&installed, &dir, &scratch) }, None).await;
+    let host = Host::start(&bench, Sitting { prompt, brief, ..plain(&installed, &dir, &scratch) }, &[]).await;
     host.terminal.wait_for("First reply.");
     host.wait_for(Activity::Idle);
     let [request] = &bench.model.requests()[..] else { panic!("one message is one request") };

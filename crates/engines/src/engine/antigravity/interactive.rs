@@ -1,6 +1,7 @@
 //! Antigravity CLI's terminal UI, from documentation.
 //!
-//! It takes hooks and servers only from the user's files and the repository's, so it gets none of ours.
+//! It takes hooks and servers only from the user's files and from folders that the agent may work in, and
+//! refuses a hidden folder such as ours for one of those. So it gets none.
 
 use ptln_config::Format;
 use ptln_process::Launcher;

@@ -52,8 +52,7 @@ pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
         seat.option("plugin-dir", Some(seat.path("plugin")));
         seat.env("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", MAX_CONTINUES.to_string());
     }
-    // A resumed conversation ignores additions to its system prompt.
-    seat.brief_by_hook()?;
+    add_brief(seat)?;
     if !sitting.servers.is_empty() {
         let entries: Value =
             sitting.servers.iter().map(|server| (&server.name, super::loaded_server_entry(server))).collect();
@@ -67,6 +66,19 @@ pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
         seat.args(["--", &escape_mentions(&prompt, opens_word)]);
     }
     Ok(())
+}
+
+/// By the hook if it fits, since a conversation keeps the system prompt that it began with.
+fn add_brief(seat: &mut Seat<'_>) -> Result<(), Problem> {
+    const MAX_HOOK_TEXT: usize = 10_000;
+    match seat.brief() {
+        Some(brief) if brief.encode_utf16().count() >= MAX_HOOK_TEXT => {
+            seat.option("append-system-prompt-file", Some(seat.write("system.md", brief)?));
+            seat.option("system-prompt-snapshot", seat.sitting.resume.map(|_| "off"));
+            seat.brief_by_hook(None)
+        }
+        brief => seat.brief_by_hook(brief),
+    }
 }
 
 fn activity(screen: &Screen<'_>) -> Option<Activity> {

@@ -43,7 +43,7 @@ pub(crate) async fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
     };
     seat.args(permissions);
     add_hooks(seat).await?;
-    seat.brief_by_hook()?;
+    seat.brief_by_hook(seat.brief())?;
     // It would merge our entry into the user's of that name.
     let servers = seat.new_servers();
     if !servers.is_empty() {
@@ -60,6 +60,8 @@ pub(crate) async fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
 
 async fn add_hooks(seat: &mut Seat<'_>) -> Result<(), Problem> {
     let Some(mut hooks) = seat.hooks(None) else { return Ok(()) };
+    // Or it cuts a long brief.
+    hooks["SessionStart"][0]["hooks"][0]["additionalContextLimit"] = 0.into();
     hooks["PreToolUse"][0]["matcher"] = "request_user_input".into();
     let (installed, untrusted) = (seat.sitting.installed, setting("hooks", &hooks)?);
     let help = installed.answer(installed.question(&seat.launcher, &["--help"]));

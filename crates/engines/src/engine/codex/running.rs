@@ -1,9 +1,8 @@
-//! Codex's live sessions: whoever has one open holds a lock on `thread-writer-locks/<id>.lock`.
+//! Codex's live sessions: whoever has one open holds `thread-writer-locks/<id>.lock`.
 //!
-//! Trying a lock could keep Codex from taking it, so we ask the kernel, which only Linux allows.
+//! Trying a lock could keep Codex from taking it, so we look at its open files, which only Linux allows.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ptln_process::Launcher;
 use ptln_vocabulary::Engine;
@@ -15,25 +14,36 @@ pub(crate) fn folder(launcher: &Launcher) -> PathBuf {
 }
 
 pub(crate) fn list(launcher: &Launcher) -> Vec<Running> {
-    let files = std::fs::read_dir(folder(launcher)).into_iter().flatten().flatten();
-    let locks = files.filter_map(|file| {
-        let id = file.file_name().to_str()?.strip_suffix(".lock")?.to_owned();
-        Some((id, file.metadata().ok()?.ino())).filter(|(id, _)| !id.starts_with('.'))
-    });
-    let table = std::cell::LazyCell::new(|| std::fs::read_to_string("/proc/locks").unwrap_or_default());
-    let running = |(id, inode)| {
-        let pid = table.lines().find_map(|line| holder(line, inode))?;
-        Some(Running { engine: Engine::Codex, id, pid, cwd: None, activity: None, reason: None, since: None })
-    };
-    locks.filter_map(running).collect()
+    let Ok(folder) = folder(launcher).canonicalize() else { return Vec::new() };
+    if !entries(&folder).any(|lock| session_of(&lock).is_some()) {
+        return Vec::new();
+    }
+    let mut found = Vec::new();
+    for process in entries(Path::new("/proc")) {
+        let Some(pid) = process.file_name().and_then(|name| name.to_str()?.parse().ok()) else { continue };
+        if !std::fs::read(process.join("comm")).is_ok_and(|name| name.starts_with(b"codex")) {
+            continue;
+        }
+        let files = entries(&process.join("fd")).filter_map(|descriptor| descriptor.read_link().ok());
+        let ids = files.filter(|file| file.starts_with(&folder)).filter_map(|lock| session_of(&lock));
+        let engine = Engine::Codex;
+        found.extend(ids.map(|id| Running {
+            engine,
+            id,
+            pid,
+            cwd: None,
+            activity: None,
+            reason: None,
+            since: None,
+        }));
+    }
+    found
 }
 
-/// The device is not compared, since some file systems give `stat` another.
-fn holder(line: &str, inode: u64) -> Option<u32> {
-    match line.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, "FLOCK", _, "WRITE", pid, file, ..] if file.rsplit(':').next()?.parse() == Ok(inode) => {
-            pid.parse().ok()
-        }
-        _ => None,
-    }
+fn session_of(lock: &Path) -> Option<String> {
+    lock.file_name()?.to_str()?.strip_suffix(".lock").filter(|id| !id.starts_with('.')).map(str::to_owned)
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -100,7 +100,7 @@ fn switches(seat: &Seat<'_>, mirrored: &Path) -> Value {
     let dir = seat.sitting.dir;
     let project = dir.canonicalize().as_deref().unwrap_or(dir).join(".agents/plugins");
     let pairs = [(mirrored, agents_folder(&seat.launcher).join("plugins")), (&project, project.clone())];
-    let mut switches = json!({});
+    let mut switches = Value::from(users.as_object().cloned().unwrap_or_default());
     for (seen, real) in pairs {
         for plugin in std::fs::read_dir(seen).into_iter().flatten().flatten() {
             let is_on = users[&*real.join(plugin.file_name()).to_string_lossy()]["enabled"] != false;

@@ -9,7 +9,7 @@ use crate::Problem;
 use crate::engine::setup::user_home;
 use crate::interactive::hooks::Moment;
 use crate::interactive::screen::{Screen, lowest, says};
-use crate::interactive::seat::Seat;
+use crate::interactive::seat::{PLUGIN, Seat};
 use crate::interactive::{Places, Ui};
 use crate::json::Lenient;
 
@@ -51,15 +51,20 @@ pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
 /// It adds these lists and tables to those in the user's files.
 fn config(seat: &mut Seat<'_>) -> Result<Value, Problem> {
     let mut config = Value::from(super::inline_config(&seat.launcher)?);
-    let mut append = |key: &str, item: Value| config[key] = [config[key].items(), &[item]].concat().into();
-    if let Some(brief) = seat.brief() {
-        append("instructions", seat.write("instructions.md", brief)?.to_string_lossy().into());
+    let brief = seat.brief().map(|brief| seat.write(&format!("{PLUGIN}.md"), brief)).transpose()?;
+    let plugin = seat.write(&format!("{PLUGIN}.mjs"), include_str!("plugin.mjs"))?;
+    let hook = seat.sitting.hook;
+    let ours = [
+        ("instructions", brief.map(|file| json!(file.to_string_lossy()))),
+        ("plugin", hook.first().map(|_| json!([plugin.to_string_lossy(), {"hook": hook}]))),
+    ];
+    for (key, item) in ours {
+        // When one sitting is started from another, it inherits what was added for that one.
+        let users =
+            config[key].items().iter().filter(|item| !item.to_string().contains(&format!("/{PLUGIN}.")));
+        config[key] = users.cloned().chain(item).collect();
     }
-    if !seat.sitting.hook.is_empty() {
-        let plugin = seat.write("plugin.mjs", include_str!("plugin.mjs"))?;
-        append("plugin", json!([plugin.to_string_lossy(), {"hook": seat.sitting.hook}]));
-        seat.env("PARTYLINE_OPENCODE_PID", "");
-    }
+    seat.env("PARTYLINE_OPENCODE_PID", "");
     // It would merge our entry into the user's of that name.
     for server in seat.new_servers() {
         if !config["mcp"].is_object() {

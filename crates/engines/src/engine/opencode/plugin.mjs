@@ -5,7 +5,7 @@ import process from "node:process";
 /**
  * @typedef {object} Message
  * @property {{ role: string, agent?: string, mode?: string, providerID?: string, modelID?: string,
- *   variant?: string, finish?: string, error?: { data?: { message?: string } } }} info
+ *   variant?: string, finish?: string, error?: object }} info
  * @property {{ type: string, text?: string }[]} parts
  *
  * @typedef {object} Sessions
@@ -16,10 +16,11 @@ import process from "node:process";
  * @typedef {object} Event
  * @property {string} type
  * @property {{ sessionID: string, id?: string, requestID?: string, status?: { type: string },
- *   permission?: string, patterns?: string[], metadata?: { command?: string }, questions?: object[] }} properties
+ *   permission?: string, patterns?: string[], metadata?: { command?: string }, questions?: object[],
+ *   error?: { data?: { message?: string } } }} properties
  */
 
-const EVENTS = /^(session\.status|(permission|question)\.(asked|replied|rejected))$/;
+const EVENTS = /^(session\.(status|error)|(permission|question)\.(asked|replied|rejected))$/;
 const HOOK_TIMEOUT_MS = 60_000;
 
 /**
@@ -35,6 +36,8 @@ export async function PtlnHost({ client }, { hook }) {
   const busy = new Set();
   /** @type {Map<string | undefined, object>} */
   const unanswered = new Map();
+  /** @type {Map<string, string | undefined>} */
+  const errors = new Map();
   let queue = Promise.resolve();
 
   /** @param {Event} event */
@@ -48,6 +51,11 @@ export async function PtlnHost({ client }, { hook }) {
       unanswered.clear();
       if (busy.has(id)) await run(hook, "Working", { session_id: id });
       else await finish(id);
+      errors.delete(id);
+      return;
+    }
+    if (type === "session.error") {
+      errors.set(id, properties.error?.data?.message);
       return;
     }
     if (type.endsWith(".asked")) {
@@ -75,7 +83,7 @@ export async function PtlnHost({ client }, { hook }) {
   async function finish(id) {
     const last = (await client.session.messages({ path: { id }, query: { limit: 1 } })).data?.at(-1);
     if (last?.info.finish !== "stop" || last.info.error) {
-      await run(hook, "StopFailure", { session_id: id, last_assistant_message: last?.info.error?.data?.message });
+      await run(hook, "StopFailure", { session_id: id, last_assistant_message: errors.get(id) });
       return;
     }
     const texts = last.parts.filter((part) => part.type === "text").map((part) => part.text);
