@@ -40,16 +40,17 @@ async fn story(pinned: Pinned) {
 
     env.write("hold", "#!/bin/sh\ntouch \"$ROOT/held\"\nwhile [ -e hold ]; do sleep 0.1; done\n");
     model.on("First task", [call("one"), pinned.shell_that_asks("./hold"), Step::say("First reply.")]);
+    model.on("Go on", [Step::say("Yes.")]);
     model.on("Second task", [Step::say(QUOTES)]);
     model.on("Third task", [call("three"), Step::say("Third reply.")]);
     let (installed, dir, scratch) = (installed(&bench), env.repo(), env.path(FOLDER).join("scratch"));
     let brief = format!("{}End of the brief.", "A fact that fills it.\n".repeat(400));
     let prompt = format!("/help --version @notes.txt\n{}First task", "Its \"words\" go on.\n".repeat(1600));
+    let go_on = [&["Go on"; CONTINUES - 1][..], &["Second task"]].concat();
     let servers = [bench.server(SERVER, "ours")];
     let base = Sitting { brief: Some(&brief), servers: &servers, ..plain(&installed, &dir, &scratch) };
 
-    let host =
-        Host::start(&bench, Sitting { prompt: Some(&prompt), ..base }, &["Second task"; CONTINUES]).await;
+    let host = Host::start(&bench, Sitting { prompt: Some(&prompt), ..base }, &go_on).await;
     assert_eq!(host.invocation.lacks, [""; 0]);
     approve_until(&host, "the command to start", || env.path("held").exists());
     host.wait_for(Activity::Working);
@@ -61,9 +62,8 @@ async fn story(pinned: Pinned) {
     }
     host.wait_for_signal("work", |signal| signal.activity == Some(Activity::Working));
     std::fs::remove_file(dir.join("hold")).unwrap();
-    let stops = || host.signals().into_iter().filter(|signal| signal.stopped.as_deref() == Some(QUOTES));
-    host.terminal.wait_until("the last stop", |_| stops().count() == CONTINUES);
-    let id = stops().next().unwrap().session_id.unwrap();
+    let id =
+        host.wait_for_signal("the last stop", |s| s.stopped.as_deref() == Some(QUOTES)).session_id.unwrap();
     assert!(host.invocation.session_id.as_ref().is_none_or(|known| *known == id));
     host.terminal.wait_for("reply.");
     assert!(!has_draft(engine, &host.wait_for(Activity::Idle)));

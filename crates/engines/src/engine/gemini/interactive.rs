@@ -6,7 +6,7 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use ptln_config::Format;
+use ptln_config::{ForeignFile, Format};
 use ptln_process::Launcher;
 use ptln_vocabulary::{Activity, Permissions};
 use serde_json::{Value, json};
@@ -56,12 +56,24 @@ pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
     }
     seat.model_and_extra();
     let prompt = seat.prompt().map(|prompt| escape_mentions(&prompt, |before| before != Some('\\')));
-    match sitting.resume {
-        None => seat.option("prompt-interactive", prompt),
-        // It would send the message before it has loaded the conversation.
-        Some(_) => seat.invocation.type_in = prompt,
+    // It would send the argument before it has loaded a conversation, or both behind its question about
+    // trust and again after it.
+    if sitting.resume.is_none() && is_trust_decided(seat) {
+        seat.option("prompt-interactive", prompt);
+    } else {
+        seat.invocation.type_in = prompt;
     }
     Ok(())
+}
+
+fn is_trust_decided(seat: &Seat<'_>) -> bool {
+    let usual = super::home(&seat.launcher).join("trustedFolders.json");
+    let path = variable(&seat.launcher, "GEMINI_CLI_TRUSTED_FOLDERS_PATH").map_or(usual, Into::into);
+    let rules = ForeignFile { path, format: Format::Json }.get(&[]).ok().flatten().unwrap_or_default();
+    rules.as_object().into_iter().flatten().any(|(folder, rule)| {
+        let covered = Path::new(folder).ancestors().nth(usize::from(rule == "TRUST_PARENT"));
+        covered.is_some_and(|folder| seat.sitting.dir.starts_with(folder))
+    })
 }
 
 fn obstacle(seat: &Seat<'_>) -> Option<&'static str> {

@@ -67,6 +67,21 @@ async fn each_engine_resumes_with_an_inert_message() {
 }
 
 #[tokio::test]
+async fn geminis_first_message_waits_for_its_question_about_trust() {
+    let home = Home::new();
+    for (rule, typed) in [("TRUST_FOLDER", Some("Do it")), ("TRUST_PARENT", None)] {
+        home.write(
+            ".gemini/trustedFolders.json",
+            &json!({home.path("other").to_str().unwrap(): rule}).to_string(),
+        );
+        let invocation =
+            ask(&home, Engine::Gemini, Ask { prompt: Some("Do it"), ..Ask::default() }).await.unwrap();
+        assert_eq!(invocation.type_in.as_deref(), typed);
+        assert_eq!(words(&invocation).contains("Do it"), typed.is_none());
+    }
+}
+
+#[tokio::test]
 async fn one_word_is_not_a_subcommand() {
     let asked = Ask { prompt: Some("update"), ..Ask::default() };
     assert!(words(&ask(&Home::new(), Engine::Claude, asked).await.unwrap()).ends_with("-- Request: update"));
