@@ -63,8 +63,8 @@ pub struct Invocation {
     pub env: Vec<(OsString, OsString)>,
     /// If it is known beforehand.
     pub session_id: Option<String>,
-    /// A first message that no argument can carry. Submit it once [`read_screen`] has said idle for a
-    /// quarter of a second, since Gemini CLI shows its prompt for an instant before it loads a conversation.
+    /// A first message that no argument can carry. Paste it once [`read_screen`] has said idle for a
+    /// quarter of a second, and press Enter until [`has_draft`] is false: Gemini CLI drops it while it loads.
     pub type_in: Option<String>,
     /// Sentences on what this engine could not be given.
     pub lacks: Vec<String>,

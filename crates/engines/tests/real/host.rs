@@ -61,10 +61,17 @@ impl Host {
     fn submit(&self, text: &str) {
         let is_bracketed = self.terminal.cells().bracketed_paste();
         self.terminal.send(if is_bracketed { format!("\x1b[200~{text}\x1b[201~") } else { text.to_owned() });
-        self.terminal.wait_until("a draft", |screen| interactive::has_draft(self.engine, screen));
-        // Gemini CLI takes an Enter that follows a paste at once for a part of it.
-        std::thread::sleep(PAUSE);
-        self.terminal.send("\r");
+        let has_draft = |screen: &str| interactive::has_draft(self.engine, screen);
+        self.terminal.wait_until("a draft", has_draft);
+        // Gemini CLI drops an Enter while it loads, and takes one right after a paste for a part of it.
+        self.terminal.wait_until("the draft to be sent", |_| {
+            std::thread::sleep(PAUSE);
+            let screen = self.terminal.screen();
+            if has_draft(&screen) {
+                self.terminal.send("\r");
+            }
+            self.read_screen(&screen).is_some() && !has_draft(&screen)
+        });
     }
 
     pub(crate) fn read_screen(&self, screen: &str) -> Option<Activity> {

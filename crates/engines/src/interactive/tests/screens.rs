@@ -50,7 +50,7 @@ fn a_reply_that_quotes_a_whole_screen_changes_nothing() {
 
 proptest! {
     #[test]
-    fn a_screen_that_is_half_drawn_causes_no_panic(lines in prop::collection::vec(any::<prop::sample::Index>(), 0..12)) {
+    fn half_drawn_screens_are_harmless(lines in prop::collection::vec(any::<prop::sample::Index>(), 0..12)) {
         let all: Vec<_> = include_str!("screens.txt").lines().collect();
         let screen = lines.iter().map(|line| *line.get(&all)).collect::<Vec<_>>().join("\n");
         for &engine in Engine::ALL {
