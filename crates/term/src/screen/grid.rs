@@ -5,6 +5,7 @@
 
 use std::num::NonZeroU16;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use unicode_width::UnicodeWidthChar;
@@ -132,7 +133,7 @@ impl Grid {
 
     fn text(&mut self, bytes: &[u8]) {
         let text = String::from_utf8_lossy(bytes);
-        self.repeatable = text.chars().next_back();
+        self.repeatable = text.chars().next_back().filter(|last| last.width() > Some(0));
         let (row, column) = self.cursor();
         if usize::from(column) + text.len() <= self.size.columns.into() {
             self.touch(row);
@@ -144,7 +145,7 @@ impl Grid {
         let draws_lines = pen.draws_lines[usize::from(pen.is_shifted)];
         let is_awkward = !text.is_ascii() && text.contains([char::REPLACEMENT_CHARACTER, WIDENER]);
         if !(draws_lines || clips || inserts || is_awkward) {
-            return self.vt.process(bytes);
+            return self.draw(bytes);
         }
         for character in text.chars() {
             let drawn = (character as usize).checked_sub('_' as usize).filter(|_| draws_lines);
@@ -158,10 +159,26 @@ impl Grid {
             }
             match character {
                 // `vt100` loses a character that widens in the last column, and can panic over it later.
-                WIDENER if self.cursor().1 == self.size.columns => {}
-                char::REPLACEMENT_CHARACTER => self.vt.process(STAND_IN.as_bytes()),
-                _ => self.vt.process(character.encode_utf8(&mut [0; 4]).as_bytes()),
+                WIDENER if self.is_after_narrow_last_cell() => {}
+                char::REPLACEMENT_CHARACTER => self.draw(STAND_IN.as_bytes()),
+                _ => self.draw(character.encode_utf8(&mut [0; 4]).as_bytes()),
             }
+        }
+    }
+
+    fn is_after_narrow_last_cell(&self) -> bool {
+        let (row, column) = self.cursor();
+        column == self.size.columns
+            && self.vt().cell(row, column - 1).is_some_and(|it| !it.is_wide_continuation())
+    }
+
+    /// Odd runs of wide characters have made `vt100` panic. That must cost one screen its cells, and not
+    /// every program in the process its life.
+    fn draw(&mut self, text: &[u8]) {
+        let drawn = catch_unwind(AssertUnwindSafe(|| self.vt.process(text)));
+        debug_assert!(drawn.is_ok());
+        if drawn.is_err() {
+            self.escape(b'c');
         }
     }
 

@@ -154,13 +154,19 @@ const OTHER: &[&[u8]] = &[
     b"\x1b[1J", b"\x1b[2J", b"\x1b[1K", b"\x1b[1;2r", b"\x1b[2;4r", b"\x1b[r", b"\x1b[65535b", b"\x1b[65535@", b"\x1b[@",
     b"\x1b[P", b"\x1b[2X", b"\x1b[65535L", b"\x1b[M", b"\x1b[65535S", b"\x1b[T", b"\x1b[65535I", b"\x1b[Z", b"\x1b[4h",
     b"\x1b[4l", b"\x1b[?6h", b"\x1b[?6l", b"\x1b[?7l", b"\x1b[?7h", b"\x1b[?1049h", b"\x1b[?1049l", b"\x1b[?47h",
-    b"\x1b[?25l", b"\x1b[?25h", b"\x1b[6n", b"\xc2\x9b",
+    b"\x1b[?25l", b"\x1b[?25h", b"\x1b[6n", b"\xc2\x9b", "\u{fe0f}".as_bytes(), "\u{fe0e}".as_bytes(), "⌚".as_bytes(),
+    "1\u{fe0f}\u{20e3}".as_bytes(), "🇯🇵".as_bytes(), "\u{17d8}".as_bytes(),
 ];
 
 /// Reads of output, with one piece in `rarity` that is not plain.
 fn reads(rarity: u32) -> impl Strategy<Value = Vec<Vec<u8>>> {
     let pieces = prop::collection::vec(prop_oneof![rarity => select(PLAIN), 1 => select(OTHER)], 0..250);
     (pieces, 1..600_usize).prop_map(|(pieces, size)| pieces.concat().chunks(size).map(Vec::from).collect())
+}
+
+/// A variation selector that changes no width may be dropped in the last column.
+fn looks(row: &Row) -> Vec<(String, u8, Style)> {
+    row.cells().map(|cell| (cell.text.replace('\u{fe0f}', ""), cell.width, cell.style)).collect()
 }
 
 fn sizes() -> impl Strategy<Value = Size> {
@@ -207,7 +213,7 @@ proptest! {
                 let painted = terminal.picture();
                 prop_assert_eq!(painted.cursor, cursor);
                 for (at, (painted, row)) in painted.rows.iter().zip(&rows).enumerate() {
-                    prop_assert_eq!(painted.cells().collect::<Vec<_>>(), row.cells().collect::<Vec<_>>());
+                    prop_assert_eq!(looks(painted), looks(row));
                     prop_assert_eq!(row.text(), grid::read_row(screen.grid.vt(), at as u16).text().to_owned());
                 }
             }

@@ -73,13 +73,16 @@ pub(crate) async fn serve(site: Site) -> Result<(), Error> {
     };
     // A task of its own, so that a key does not also wake the listener and the signals.
     let mut running = tokio::spawn(async move { server.run(inbox).await });
-    tokio::select! {
-        _ = &mut running => {}
-        _ = hangup.recv() => running.abort(),
-        () = accepting => {}
-    }
+    let outcome = tokio::select! {
+        outcome = &mut running => outcome,
+        _ = hangup.recv() => Ok(()),
+        () = accepting => Ok(()),
+    };
+    running.abort();
     fs_err::remove_file(&socket).ok();
     drop((listener, lock));
+    // After a panic, attached clients get no farewell, and so report it.
+    outcome.map_err(std::io::Error::other)?;
     timeout(FAREWELL_TIME, async { while connections.join_next().await.is_some() {} }).await.ok();
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::task::{Context, Poll};
 
 use tokio::sync::mpsc;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, Sleep, sleep_until};
 
 use super::{Event, Server};
 
@@ -13,8 +13,8 @@ const READ_SIZE: usize = 16 << 10;
 
 impl Server {
     pub(super) async fn run(&mut self, mut inbox: mpsc::UnboundedReceiver<Event>) {
-        let (mut buffer, mut timer) = (vec![0; READ_SIZE], pin!(sleep_until(Instant::now())));
-        while !self.panes.is_empty() || self.starting_until.is_some() {
+        let (mut buffer, mut timer) = (vec![0; READ_SIZE], pin!(None::<Sleep>));
+        while !self.is_over() {
             let turn = |cx: &mut Context| {
                 let mut has_more = false;
                 while let Poll::Ready(Some(event)) = inbox.poll_recv(cx) {
@@ -24,19 +24,21 @@ impl Server {
                 has_more |= self.read_panes(cx, &mut buffer);
                 self.expire(Instant::now());
                 self.paint(cx);
-                if let Some(deadline) = self.deadline() {
-                    if deadline != timer.deadline() {
-                        timer.as_mut().reset(deadline);
-                    }
-                    has_more |= timer.as_mut().poll(cx).is_ready();
+                let deadline = self.deadline();
+                if deadline != timer.as_ref().as_pin_ref().map(|timer| timer.deadline()) {
+                    timer.set(deadline.map(sleep_until));
                 }
-                let is_over = self.panes.is_empty() && self.starting_until.is_none();
-                if has_more || is_over { Poll::Ready(()) } else { Poll::Pending }
+                has_more |= timer.as_mut().as_pin_mut().is_some_and(|timer| timer.poll(cx).is_ready());
+                if has_more || self.is_over() { Poll::Ready(()) } else { Poll::Pending }
             };
             poll_fn(turn).await;
             // Only now does the runtime look for keys that were typed during a flood.
             tokio::task::yield_now().await;
         }
+    }
+
+    fn is_over(&self) -> bool {
+        self.panes.is_empty() && self.starting_until.is_none()
     }
 
     /// True if there may be more to read.
