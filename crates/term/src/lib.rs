@@ -15,7 +15,7 @@ use std::io::Write;
 use std::os::fd::AsFd;
 
 pub use input::{Code, Gesture, Input, Key, Modes, Mouse, Splitter};
-pub use paint::{Cursor, Frame, Painter};
+pub use paint::{Cursor, Frame, Line, Painter};
 pub use row::{Cell, Row};
 pub use screen::{Effects, Palette, Picture, Screen, Spot};
 pub use style::{Colour, Style};

@@ -14,10 +14,13 @@ const SET_UP: &str =
 /// A longer update may reach the terminal in pieces.
 const SHORT_UPDATE: usize = 64;
 
+/// Rows, side by side. An allocation for each line would be the largest cost of an echo.
+pub type Line = smallvec::SmallVec<[Arc<Row>; 3]>;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frame {
-    /// Each is made of rows, side by side. What does not fit the terminal is cut.
-    pub lines: Vec<Vec<Arc<Row>>>,
+    /// What does not fit the terminal is cut.
+    pub lines: Vec<Line>,
     pub cursor: Option<Cursor>,
     pub wants_hover: bool,
 }
@@ -76,10 +79,10 @@ impl Painter {
             (self.pen, self.position) = (Style::default(), None);
             Frame::default()
         });
-        frame.lines.resize(self.size.rows.into(), Vec::new());
+        frame.lines.resize(self.size.rows.into(), Line::new());
         frame.cursor = frame.cursor.filter(|it| it.row < self.size.rows && it.column < self.size.columns);
         for (row, new) in frame.lines.iter().enumerate() {
-            let old = shown.lines.get(row).map_or(&[][..], Vec::as_slice);
+            let old = shown.lines.get(row).map_or(&[][..], Line::as_slice);
             if old.len() != new.len() || old.iter().zip(new).any(|(old, new)| !Arc::ptr_eq(old, new)) {
                 self.line(row, &self.cells(old), &self.cells(new), out);
             }

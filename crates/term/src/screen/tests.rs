@@ -76,7 +76,7 @@ fn a_terminal_without_true_colour_gets_the_nearest() {
     let rows = screen(10, 2, "\x1b[38;2;215;119;87;48;2;30;30;34ma").picture().rows;
     let mut out = Vec::new();
     Painter::begin(Size::CLASSIC, false, &mut out)
-        .paint(Frame { lines: vec![rows], ..Frame::default() }, &mut out);
+        .paint(Frame { lines: vec![rows.into()], ..Frame::default() }, &mut out);
     let style = style_at(&mut screen(80, 24, str::from_utf8(&out).unwrap()), 0, 0);
     assert_eq!((style.foreground, style.background), (Colour::Indexed(173), Colour::Indexed(234)));
 }
@@ -207,7 +207,7 @@ proptest! {
             for read in reads {
                 screen.feed(&read);
                 let Picture { rows, cursor } = screen.picture();
-                let lines = rows.iter().map(|row| vec![row.clone()]).collect();
+                let lines = rows.iter().map(|row| vec![row.clone()].into()).collect();
                 painter.paint(Frame { lines, cursor, wants_hover: false }, &mut out);
                 terminal.feed(&std::mem::take(&mut out));
                 let painted = terminal.picture();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ptln_term::{Colour, Cursor, Frame, Mouse, Row, Size};
+use ptln_term::{Colour, Cursor, Frame, Line, Mouse, Row, Size};
 use ptln_vocabulary::Activity;
 
 use super::Server;
@@ -18,7 +18,7 @@ pub(super) struct Footer {
     pub(super) top: u16,
     /// The columns of each window's tab.
     tabs: Vec<Range<usize>>,
-    lines: Vec<Vec<Arc<Row>>>,
+    lines: Vec<Line>,
     border: Arc<Row>,
 }
 
@@ -35,7 +35,7 @@ impl Server {
             self.viewers[index].footer = self.footer(mode, self.viewers[index].size());
         }
         let footer = &self.viewers[index].footer;
-        let mut frame = Frame { lines: vec![Vec::new(); footer.top.into()], ..Frame::default() };
+        let mut frame = Frame { lines: vec![Line::new(); footer.top.into()], ..Frame::default() };
         for slot in self.layout.shown() {
             let Some(pane) = self.panes.get_mut(&slot.pane) else { continue };
             let picture = pane.picture();
@@ -57,7 +57,7 @@ impl Server {
         // The left part gives way to the right.
         let line = |left: &[Piece], right: &[Piece]| {
             let right_columns = columns.min(width(right) as u16);
-            vec![row(left, columns - right_columns), row(right, right_columns)]
+            Line::from_iter([row(left, columns - right_columns), row(right, right_columns)])
         };
         let waiting =
             self.panes.values().filter(|pane| pane.label.activity == Some(Activity::Waiting)).count();

@@ -22,7 +22,6 @@ const WITHHELD_VARIABLES: [&str; 10] = [
 ];
 /// How long one pane may keep the others and the keyboard waiting.
 const LONGEST_TURN: Duration = Duration::from_millis(2);
-const SHORT_READ: usize = 32;
 /// How long a synchronised update may keep the screen as it was.
 const LONGEST_UPDATE: Duration = Duration::from_millis(500);
 /// What we add unasked for a program that is not reading.
@@ -120,8 +119,7 @@ impl Pane {
             let started = *started.get_or_insert_with(Instant::now);
             self.is_silent = length == 0;
             self.screen.feed(&buffer[..length]);
-            // A short read is likely an echo, which is painted before we look for more.
-            has_more = length < SHORT_READ || started.elapsed() > LONGEST_TURN;
+            has_more = started.elapsed() > LONGEST_TURN;
         }
         let deadline = self.held_until.unwrap_or(started? + LONGEST_UPDATE);
         self.held_until = self.screen.is_held().then_some(deadline);

@@ -7,6 +7,8 @@ use std::task::{Context, Poll, ready};
 
 use tokio::net::unix::pipe::{Receiver, Sender};
 
+const SHORT_READ: usize = 64;
+
 /// tokio's pipe ends are its safe way to wait on any descriptor, in one direction.
 pub(super) struct Port {
     reader: Receiver,
@@ -28,6 +30,10 @@ impl Port {
     /// Zero once the other end has closed.
     pub(super) fn poll_read(&self, cx: &mut Context, buffer: &mut [u8]) -> Poll<usize> {
         let read = when_ready(|| self.reader.poll_read_ready(cx), || self.reader.try_read(buffer));
+        if let Poll::Ready(Ok(1..SHORT_READ)) = read {
+            // That was all. Asking again would keep the processor from whoever is to get the key or its echo.
+            self.reader.try_io(|| Err::<(), _>(ErrorKind::WouldBlock.into())).ok();
+        }
         read.map(|length| length.unwrap_or(0))
     }
 

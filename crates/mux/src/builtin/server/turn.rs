@@ -10,6 +10,7 @@ use tokio::time::{Instant, Sleep, sleep_until};
 use super::{Event, Server};
 
 const READ_SIZE: usize = 16 << 10;
+const READS_IN_A_TURN: usize = 4;
 
 impl Server {
     pub(super) async fn run(&mut self, mut inbox: mpsc::UnboundedReceiver<Event>) {
@@ -45,15 +46,18 @@ impl Server {
     fn read_terminals(&mut self, cx: &mut Context, buffer: &mut [u8]) -> bool {
         let (mut has_more, now) = (false, Instant::now());
         for id in self.viewers.iter().map(|viewer| viewer.id).collect::<Vec<_>>() {
-            let Some(viewer) = self.viewers.iter_mut().find(|viewer| viewer.id == id) else { continue };
-            match viewer.poll_input(cx, buffer, now) {
-                Poll::Ready(Some(inputs)) => inputs.into_iter().for_each(|input| self.input(id, input)),
-                Poll::Ready(None) => self.handle(Event::Left(id)),
-                Poll::Pending => continue,
-            }
-            has_more = true;
+            has_more |= (0..READS_IN_A_TURN).all(|_| self.read_terminal(id, cx, buffer, now));
         }
         has_more
+    }
+
+    fn read_terminal(&mut self, id: u64, cx: &mut Context, buffer: &mut [u8], now: Instant) -> bool {
+        match self.viewer(id).map(|viewer| viewer.poll_input(cx, buffer, now)) {
+            Some(Poll::Ready(Some(inputs))) => inputs.into_iter().for_each(|input| self.input(id, input)),
+            Some(Poll::Ready(None)) => self.handle(Event::Left(id)),
+            Some(Poll::Pending) | None => return false,
+        }
+        true
     }
 
     /// True if there is more to read.
