@@ -1,11 +1,14 @@
 //! What the real engines cannot be made to write on demand.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use ptln_vocabulary::text;
 use serde_json::{Value, json};
 
+use super::abridge::abridge;
+use super::conversation::Recent;
 use super::*;
 
 struct Home(tempfile::TempDir);
@@ -75,9 +78,10 @@ fn odd_cut_and_huge_lines_are_passed_over() {
         claude("/a", "First"),
         json!([1]),
         json!({"type": "user", "message": 1}),
-        claude("/a", &"x".repeat(5 << 20)),
+        json!({"type": "unknown", "blob": "x".repeat(5 << 20)}),
         claude("/a", "<local-command-stdout>Output"),
         summary,
+        json!({"type": "user", "isSidechain": true, "message": {"content": "To a sub-agent"}}),
     ];
     let text = format!("{}{{\"type\": \"us\n{}", lines(&records), claude("/a", "Last"));
     home.write(".claude/projects/-a/id.jsonl", 1, &text);
@@ -114,6 +118,23 @@ fn a_damaged_database_is_not_taken_for_an_empty_one() {
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn abridged_json_keeps_its_shape_and_the_part_that_was_asked_for(
+        piece in "[a é🦀\"\\\\\n\x01]{1,9}",
+        repeats in 0..900usize,
+        margin in 0..20u64,
+        block in 1..99usize,
+    ) {
+        let filler = piece.repeat(repeats);
+        let json = json!({"before": [1, "a"], "long": format!("{filler}walrus{filler}"), "after": "b"}).to_string();
+        let at = json.find("walrus").unwrap() as u64;
+        let source = std::io::BufReader::with_capacity(block, json.as_bytes());
+        let abridged = abridge(source, at.saturating_sub(margin)..at + 6 + margin).unwrap();
+        let record = records::parse(&abridged).unwrap();
+        prop_assert!(abridged.len() < 2200 && record["long"].as_str().unwrap().contains("walrus"));
+        prop_assert_eq!((&record["before"], &record["after"]), (&json!([1, "a"]), &json!("b")));
+    }
 
     #[test]
     fn the_last_bytes_are_kept_and_every_turn_is_counted(

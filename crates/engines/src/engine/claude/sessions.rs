@@ -1,5 +1,6 @@
 //! Claude Code's sessions: `projects/<directory>/<id>.jsonl`, and `<id>/subagents/agent-<x>.jsonl` beside them.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ptln_process::Launcher;
@@ -57,6 +58,21 @@ impl Format for Sessions {
             }
             _ => {}
         }
+    }
+
+    /// Earlier releases put what sub-agents say among the session's own records.
+    fn read(&self, transcript: &Transcript, range: Range<u64>, sink: &mut dyn Sink) -> Result<u64, Problem> {
+        let is_sub_agent =
+            transcript.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(SUB_AGENT));
+        records::read(transcript, range, sink, |_, record, sink| {
+            if is_sub_agent || record["isSidechain"] != true {
+                return self.decode(record, sink);
+            }
+            self.decode(record, &mut |event: Event<'_>| match event {
+                Event::Said(entry) => sink.take(Event::Echo(entry)),
+                other => sink.take(other),
+            });
+        })
     }
 
     /// A resumed or forked session can begin with records that bear another's id, so the file's name counts.

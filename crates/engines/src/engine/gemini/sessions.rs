@@ -1,6 +1,7 @@
 //! Gemini CLI's sessions: `tmp/<project>/chats/session-<time>-<start of id>.jsonl`, or `.json` in earlier
 //! releases. Sub-agents are in a folder there that is named after their parent.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::io::Read;
 use std::ops::Range;
@@ -74,17 +75,17 @@ impl Format for Sessions {
                 Err(crate::sessions::unreadable(&transcript.path, "it is not JSON"))
             };
         }
-        let standing =
-            sink.wants_revisions().then(|| standing_copies(transcript, range.clone())).transpose()?;
-        records::read(transcript, range, sink, |start, record, sink| {
-            match (&standing, record["id"].as_str()) {
+        // A search passes over most files without wanting any record.
+        let standing = LazyCell::new(|| standing_copies(transcript, range.clone()));
+        let end = records::read(transcript, range.clone(), sink, |start, record, sink| {
+            let is_last_copy = |id| standing.iter().any(|all| all.get(id).is_some_and(|it| it.end == start));
+            match record["id"].as_str() {
                 // What was taken back was still paid for.
-                (Some(standing), Some(id)) if standing.get(id).is_none_or(|copies| copies.end != start) => {
-                    spending(record, sink);
-                }
+                Some(id) if sink.wants_revisions() && !is_last_copy(id) => spending(record, sink),
                 _ => self.decode(record, sink),
             }
-        })
+        })?;
+        LazyCell::get(&standing).and_then(|read| read.as_ref().err().cloned()).map_or(Ok(end), Err)
     }
 
     /// The transcript has only a hash of the directory.
