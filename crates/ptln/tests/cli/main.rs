@@ -14,6 +14,7 @@ mod hosted;
 mod landing;
 mod landing_races;
 mod lanes;
+mod llms;
 mod mcp_client;
 mod memory;
 mod pool;

@@ -10,6 +10,7 @@ mod hosted;
 mod limits;
 mod memory;
 mod postures;
+mod sessions;
 mod stage;
 mod visual;
 
