@@ -25,6 +25,9 @@ pub const ALL: [Pinned; 8] = [PYTHON, NODE, TYPESCRIPT, GO, NEXTEST, GITEA, GH, 
 pub const MEMORY_PEER: Pinned =
     Pinned::new("mcp-server-memory", "2026.8.31", Source::Npm("@modelcontextprotocol/server-memory"));
 
+/// What the benchmark of sessions measures against.
+pub const SESSIONS_PEER: Pinned = Pinned::new("fast-resume", "2.14.0", Source::PyPi);
+
 /// A program that `cargo xtask install` installs. Each method panics if it has not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {

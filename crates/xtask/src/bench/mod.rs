@@ -1,7 +1,9 @@
 //! Measures the release binary against its targets, with each baseline taken in the same run.
 
+mod corpus;
 mod memory;
 mod mux;
+mod sessions;
 mod ship;
 
 use std::path::Path;
@@ -39,7 +41,7 @@ type Bench = fn(&Path) -> Result<()>;
 
 pub(crate) fn run(filters: &[String]) -> Result<()> {
     let ptln = crate::release_binary()?;
-    let benches: [(&str, Bench); 9] = [
+    let benches: [(&str, Bench); 10] = [
         ("start", start),
         ("tasks", tasks),
         ("flood", flood),
@@ -49,6 +51,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         ("rust", ship::rust_project),
         ("recall", memory::quality),
         ("memory", memory::speed),
+        ("sessions", sessions::speed),
     ];
     println!("| Measure | Result | Target | |\n|---|---|---|---|");
     let chosen =
