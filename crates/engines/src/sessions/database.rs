@@ -99,7 +99,7 @@ fn rows(
     mut each: impl FnMut(&Value) -> ControlFlow<()>,
 ) -> rusqlite::Result<()> {
     let mut statement = database.prepare(sql)?;
-    let names: Vec<_> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let names: Vec<_> = statement.column_names().map(str::to_owned).collect();
     let mut rows = statement.query(parameters)?;
     while let Some(row) = rows.next()? {
         let field = |(column, name): (usize, &String)| {

@@ -9,13 +9,15 @@ use serde_json::{Value, json};
 
 use crate::{ALL, Machine};
 
+type Begin = fn(&str, &'static str) -> Transcript;
+
 #[test]
 fn three_engines_read_alike() {
     let machine = Machine::new();
-    let engines: [(fn(&str, &'static str) -> Transcript, _, _); 3] = [
-        (|id, cwd| Transcript::claude(id, cwd), "claude-one", "Bash"),
-        (|id, cwd| Transcript::codex(id, cwd), "codex-one", "shell"),
-        (|id, cwd| Transcript::gemini(id, cwd), "gemini-one", "run_shell_command"),
+    let engines: [(Begin, _, _); 3] = [
+        (Transcript::claude, "claude-one", "Bash"),
+        (Transcript::codex, "codex-one", "shell"),
+        (Transcript::gemini, "gemini-one", "run_shell_command"),
     ];
     for (begin, id, tool) in engines {
         let mut transcript =
