@@ -38,7 +38,7 @@ fn strip(source: &str) -> (String, Vec<Style>) {
             Event::Code(_) => (ACCENT, run(&['`']), run(&['`'])),
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
                 let last = whole.rfind('\n').filter(|_| whole.ends_with(['`', '~'])).unwrap_or(whole.len());
-                let code = whole.find(|c| c == '\n').map_or(whole.len(), |at| at + 1).min(last);
+                let code = whole.find('\n').map_or(whole.len(), |at| at + 1).min(last);
                 (
                     ACCENT,
                     code + (whole[code..last].len() - whole[code..last].trim_start_matches(' ').len()),
