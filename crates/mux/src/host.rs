@@ -11,9 +11,9 @@ use crate::tmux::{self, Tmux};
 use crate::{Error, HOST_VARIABLE, Order, Pane, PaneId, Place, Program, Site, menu};
 
 /// How long a screen must be still after a paste. Engines take an Enter that follows at once for part of it.
-const SUBMIT_PAUSE: Duration = Duration::from_millis(200);
+const PASTE_PAUSE: Duration = Duration::from_millis(200);
 /// For a program that never shows a paste, or is never still.
-const SUBMIT_PATIENCE: Duration = Duration::from_secs(3);
+const PASTE_PATIENCE: Duration = Duration::from_secs(3);
 /// How long an announcement is shown.
 pub(crate) const ANNOUNCEMENT_TIME: Duration = Duration::from_secs(4);
 /// The least time between two reports of a change.
@@ -99,29 +99,26 @@ impl Host {
         let order = match order {
             Order::Label { pane, label } => Order::Label { pane, label: menu::presentable(label) },
             Order::Announce(text) => Order::Announce(menu::announcement(&text)),
-            Order::Submit { pane, text } => return self.submit(pane, printable(&text)).await,
+            Order::Paste { pane, text } => return self.paste(pane, printable(&text)).await,
             other => other,
         };
         either!(self, backend => backend.order(order).await)
     }
 
-    /// Given text, a backend only pastes it. Given none, it presses Enter.
-    async fn submit(&self, pane: PaneId, text: String) -> Result<(), Error> {
-        if !text.is_empty() {
-            let before = self.screen(pane).await?;
-            either!(self, backend => backend.order(Order::Submit { pane, text }).await)?;
-            // A fixed pause is not enough: a busy engine would read the paste and the Enter together.
-            let (deadline, mut last) = (Instant::now() + SUBMIT_PATIENCE, before.clone());
-            while Instant::now() < deadline {
-                sleep(SUBMIT_PAUSE).await;
-                let screen = self.screen(pane).await?;
-                if screen != before && screen == last {
-                    break;
-                }
-                last = screen;
+    async fn paste(&self, pane: PaneId, text: String) -> Result<(), Error> {
+        let before = self.screen(pane).await?;
+        either!(self, backend => backend.order(Order::Paste { pane, text }).await)?;
+        // A fixed pause is not enough: a busy engine would read the paste and a following Enter together.
+        let (deadline, mut last) = (Instant::now() + PASTE_PATIENCE, before.clone());
+        while Instant::now() < deadline {
+            sleep(PASTE_PAUSE).await;
+            let screen = self.screen(pane).await?;
+            if screen != before && screen == last {
+                break;
             }
+            last = screen;
         }
-        either!(self, backend => backend.order(Order::Submit { pane, text: String::new() }).await)
+        Ok(())
     }
 
     pub async fn changes(&self) -> Result<Changes, Error> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PaneId(pub u32);
 
-/// What to run in a pane. The pane closes when it succeeds, and shows its last screen until a key if it fails.
+/// What to run in a pane. The pane closes when it succeeds, and shows its last screen until Enter if it fails.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Program {
     /// No shell reads it.
@@ -77,11 +77,12 @@ pub enum Order {
         pane: PaneId,
         label: Label,
     },
-    /// Pastes printable text, and then presses Enter.
-    Submit {
+    /// Pastes printable text, and returns once the program has shown it.
+    Paste {
         pane: PaneId,
         text: String,
     },
+    Enter(PaneId),
     /// Shows a line in the status rows for a moment, and rings attached terminals' bells.
     Announce(String),
     /// Closes every pane, and returns once their programs and the host have ended.

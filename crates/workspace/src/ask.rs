@@ -7,12 +7,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use chrono::{TimeDelta, Utc};
-use ptln_engines::interactive;
-use ptln_mux::{Host, Order, Pane};
 use ptln_sessions::{Catalog, Role};
 use ptln_vocabulary::{Activity, Permissions, text};
 
 use crate::live::find;
+use crate::typing::Prompt;
 use crate::{Error, Record, Workspace, named};
 
 const MAX_QUESTION_BYTES: usize = 8000;
@@ -56,7 +55,9 @@ impl Workspace {
             ));
         };
         check_standing(asker.as_ref(), record)?;
-        let (host, mark) = (self.running_host().await?, mark(question));
+        let prompt = Prompt { host: self.running_host().await?, pane: pane.id, engine: live.engine };
+        let (mark, in_use) =
+            (mark(question), Answer::Busy("its person is typing, or it is not at its prompt"));
         if self.reply_to(&mark, &record.key, &mut catalog)?.is_none() {
             if !live.is_at_prompt() {
                 let is_working = live.activity == Activity::Working;
@@ -65,8 +66,8 @@ impl Workspace {
                 } else {
                     "it is waiting for its person"
                 }));
-            } else if !self.is_ready_for_text(&host, pane, record).await? {
-                return Ok(Answer::Busy("its person is typing, or it is not at its prompt"));
+            } else if !prompt.is_empty().await? {
+                return Ok(in_use);
             } else if !self.update(&record.key, admit)?? {
                 return Ok(Answer::Busy("it is answering another question"));
             }
@@ -77,7 +78,10 @@ impl Workspace {
                 // Engines attach the file that follows an at sign, without asking.
                 text::printable(question).replace('@', "＠")
             );
-            host.order(Order::Submit { pane: pane.id, text }).await?;
+            if !prompt.submit(&text).await? {
+                self.update(&record.key, |record| record.is_answering = false)?;
+                return Ok(in_use);
+            }
         }
         self.await_reply(&mark, &record.key, &mut catalog).await
     }
@@ -112,18 +116,6 @@ impl Workspace {
                 entries[at..].iter().rfind(|entry| entry.role == Role::Assistant && session.agent_spoke_last);
             reply.map(|entry| entry.text.clone()).unwrap_or_default()
         }))
-    }
-
-    /// Whether its screen shows an empty prompt.
-    pub(crate) async fn is_ready_for_text(
-        &self,
-        host: &Host,
-        pane: &Pane,
-        record: &Record,
-    ) -> Result<bool, Error> {
-        let (engine, screen) = (record.launch.engine, host.screen(pane.id).await?);
-        Ok(interactive::read_screen(engine, &pane.title, &screen) == Some(Activity::Idle)
-            && !interactive::has_draft(engine, &screen))
     }
 }
 

@@ -12,6 +12,7 @@ mod live;
 mod open;
 mod record;
 mod saved;
+mod typing;
 mod watch;
 
 use std::ffi::OsString;

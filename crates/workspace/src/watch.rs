@@ -17,6 +17,7 @@ use tokio::sync::Notify;
 
 use crate::live::{SCREEN_LAG, find};
 use crate::record::base_name;
+use crate::typing::Prompt;
 use crate::{Alerts, CALLBACK, Error, Live, Record, Workspace};
 
 /// Between looks, however much is going on.
@@ -199,11 +200,18 @@ impl<'a> Watcher<'a> {
         if (has_ended && record.launch.has_history) || (record.is_unread && pane.is_seen) {
             self.workspace.update(&record.key, |record| record.is_unread = !pane.is_seen)?;
         }
-        if record.to_type.is_some() && self.workspace.is_ready_for_text(self.host, pane, record).await? {
-            let text = self.workspace.update(&record.key, |record| record.to_type.take())?;
-            if let Some(text) = text {
-                self.host.order(Order::Submit { pane: pane.id, text }).await?;
-            }
+        let prompt = Prompt { host: self.host.clone(), pane: pane.id, engine: record.launch.engine };
+        if record.to_type.is_some() && prompt.is_empty().await? {
+            let (workspace, key) = (self.workspace.clone(), record.key.clone());
+            tokio::spawn(async move {
+                let Some(text) = workspace.update(&key, |record| record.to_type.take())? else {
+                    return Ok(());
+                };
+                match prompt.submit(&text).await? {
+                    true => Ok(()),
+                    false => workspace.update(&key, |record| record.to_type = Some(text)),
+                }
+            });
         }
         if is_new || has_memory_changed {
             watched.memory = memory_note(record).await;

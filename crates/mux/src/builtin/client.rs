@@ -88,12 +88,10 @@ impl Client {
     }
 
     pub(crate) async fn order(&self, order: Order) -> Result<(), Error> {
-        let last = match order {
-            Order::Quit => return self.quit().await,
-            Order::Submit { pane, ref text } if text.is_empty() => Call::Enter(pane),
-            _ => Call::Order(order),
-        };
-        self.call(&last).await.map(drop)
+        match order {
+            Order::Quit => self.quit().await,
+            _ => self.call(&Call::Order(order)).await.map(drop),
+        }
     }
 
     /// Our own pane goes last, because we go with it.

@@ -34,9 +34,8 @@ pub(super) enum Call {
     Open(Program, Place, (u16, u16)),
     Panes,
     Screen(PaneId),
-    /// [`Order::Submit`] only pastes, and [`Order::Quit`] does not wait.
+    /// [`Order::Quit`] does not wait.
     Order(Order),
-    Enter(PaneId),
     CloseAll(Vec<PaneId>),
     /// After the reply comes a byte for each change.
     Watch,

@@ -27,20 +27,26 @@ impl Tmux {
             Order::Label { pane, label: new } => {
                 (vec![pane], format!("has-session {} ; {}", target(pane), label(&target(pane), &new)))
             }
-            Order::Submit { pane, text } => return self.type_into(pane, &text).await,
+            Order::Paste { text, .. } if text.is_empty() => return Ok(()),
+            Order::Paste { pane, text } => {
+                let paste = format!(
+                    "set-buffer -b pasted -- {} ; paste-buffer -dpr -b pasted {}",
+                    word(text),
+                    target(pane)
+                );
+                return self.type_into(pane, &paste).await;
+            }
+            Order::Enter(pane) => {
+                return self.type_into(pane, &format!("send-keys {} Enter", target(pane))).await;
+            }
             Order::Announce(text) => return self.announce(&text).await,
             Order::Quit => return self.quit().await,
         };
         self.run_on(&panes, &script).await.map(drop)
     }
 
-    /// Pastes `text`, or presses Enter if there is none.
-    async fn type_into(&self, pane: PaneId, text: &str) -> Result<(), Error> {
+    async fn type_into(&self, pane: PaneId, commands: &str) -> Result<(), Error> {
         let target = target(pane);
-        let commands = match text {
-            "" => format!("send-keys {target} Enter"),
-            _ => format!("set-buffer -b pasted -- {} ; paste-buffer -dpr -b pasted {target}", word(text)),
-        };
         // A paste into a dead pane crashes tmux 3.3.
         let unless_dead =
             format!("if -F {target} '#{{pane_dead}}' {{ display-message -p dead }} {{ {commands} }}");

@@ -1,6 +1,6 @@
 //! The real engines' terminal UIs in a pane, talking to a scripted model.
 
-use ptln_mux::{Kind, Order, Place};
+use ptln_mux::{Kind, Place};
 use ptln_testkit::engines::{CLAUDE, CODEX, GEMINI, GOOSE, OPENCODE, Pinned};
 use ptln_testkit::{ScriptedModel, Step};
 
@@ -37,7 +37,7 @@ fn takes_several_lines(mut rig: Rig, engine: Pinned, command: &str, ready: &str)
 
     rig.wait_for_text(pane, ready);
     let text = "Two lines, sent\nby an order";
-    rig.order(Order::Submit { pane, text: text.into() });
+    rig.submit(pane, text);
     rig.wait_for_text(pane, "First reply.");
     assert!(was_sent("by an order", text), "{:?}", rig.kind);
 
@@ -48,7 +48,7 @@ fn takes_several_lines(mut rig: Rig, engine: Pinned, command: &str, ready: &str)
             terminal.send(keys);
             terminal.wait_for(shown);
         }
-        rig.order(Order::Submit { pane, text: " too".into() });
+        rig.submit(pane, " too");
         terminal.wait_for("Second reply.");
         assert!(was_sent("by a person", "typed\nby a person"), "{:?}", rig.kind);
     }

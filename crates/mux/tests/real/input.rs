@@ -1,6 +1,6 @@
 //! Keys, pastes and the mouse, on their way to a program.
 
-use ptln_mux::{Order, Place};
+use ptln_mux::{Place};
 
 use crate::rig::{PREFIX, Rig};
 
@@ -96,7 +96,7 @@ fn keys_scroll_back_through_50_000_lines(rig: Rig) {
 
     terminal.send(format!("{PREFIX}[g"));
     terminal.wait_for("line 1.");
-    rig.order(Order::Submit { pane, text: "submitted".into() });
+    rig.submit(pane, "submitted");
     rig.wait_for_text(pane, "submitted\nsubmitted");
 }
 

@@ -62,7 +62,7 @@ fn orders_for_what_has_gone_are_refused(rig: Rig) {
         Order::Join { pane: one, beside: pane },
         Order::Resize { pane, columns: 10 },
         Order::Label { pane, label: label("wrong", None, "") },
-        Order::Submit { pane, text: "wrong".into() },
+        Order::Paste { pane, text: "wrong".into() },
     ] {
         assert!(matches!(rig.try_order(order.clone()), Err(Error::NoSuchPane)), "{order:?}");
     }
@@ -123,9 +123,9 @@ fn submitting_pastes_and_presses_enter(rig: Rig) {
     let asks = rig.recorder("asks", r"\033[?2004h", Place::Window);
     let [plain, _] = rig.recorders(["plain", "front"]);
     let long = format!("-one; #{{pid}} 'é'\n\ttwo\x1b[201~\x03 {}", "x".repeat(40_000));
-    rig.order(Order::Submit { pane: asks.pane, text: long.clone() });
+    rig.submit(asks.pane, &long);
     assert_eq!(asks.until("\r"), format!("\x1b[200~{}\x1b[201~\r", long.replace(['\x1b', '\x03'], "")));
-    rig.order(Order::Submit { pane: plain.pane, text: "hello".into() });
+    rig.submit(plain.pane, "hello");
     assert_eq!(plain.until("\r"), "hello\r");
     assert!(rig.panes()[2].has_keyboard);
 }
@@ -173,7 +173,7 @@ fn every_kind_of_change_is_reported(rig: Rig) {
         change();
         assert_eq!(next(&mut changes, Duration::from_secs(60)), Some(true), "{what}");
     };
-    let print = |text: &str| rig.order(Order::Submit { pane: behind, text: text.into() });
+    let print = |text: &str| rig.submit(behind, text);
     after("output", &mut || print("one"));
     after("more output", &mut || print("two"));
     after("a title", &mut || print(r"\033]2;$x ✳ 50%%\007"));

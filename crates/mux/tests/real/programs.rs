@@ -84,7 +84,7 @@ fn the_site_may_be_anywhere(rig: Rig) {
 fn a_pane_closes_on_success_and_the_host_with_the_last(rig: Rig) {
     let [one, two] = ["one", "two"].map(|name| rig.open(rig.program(name, "read -r x"), Place::Window));
     let mut terminal = rig.attach();
-    rig.order(Order::Submit { pane: one, text: "bye".into() });
+    rig.submit(one, "bye");
     terminal.wait_for(" 1 two");
     assert_eq!(rig.layout(), [[two]]);
     terminal.send("\r");
@@ -99,7 +99,7 @@ fn a_failed_program_stays_until_a_key(rig: Rig) {
     let pane = rig.open(rig.program("two", "echo no such model; exit 3"), Place::Window);
     let panes = rig.wait_for_panes("the failure", |panes| panes[1].is_dead);
     assert_eq!(panes[1].dir, rig.env.repo());
-    assert!(matches!(rig.try_order(Order::Submit { pane, text: "hello".into() }), Err(Error::NoSuchPane)));
+    assert!(matches!(rig.try_order(Order::Paste { pane, text: "hello".into() }), Err(Error::NoSuchPane)));
     let terminal = rig.attach();
     terminal.wait_for("no such model");
     terminal.wait_for("Press Enter to close");

@@ -115,6 +115,12 @@ impl Rig {
     }
 
     #[track_caller]
+    pub(crate) fn submit(&self, pane: PaneId, text: &str) {
+        self.order(Order::Paste { pane, text: text.into() });
+        self.order(Order::Enter(pane));
+    }
+
+    #[track_caller]
     pub(crate) fn panes(&self) -> Vec<Pane> {
         self.block_on(self.host.panes()).unwrap()
     }

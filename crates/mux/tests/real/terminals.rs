@@ -46,7 +46,7 @@ fn detaching_leaves_everything_running(rig: Rig) {
         assert_eq!(terminal.screen(), "");
         rig.wait_for_panes("nobody to be looking", |panes| !panes[0].is_seen);
     }
-    rig.order(Order::Submit { pane: one.pane, text: String::new() });
+    rig.order(Order::Enter(one.pane));
     assert_eq!(one.until("\r").replace("\x1b[I", "").replace("\x1b[O", ""), "ab\r");
 }
 

@@ -52,10 +52,6 @@ impl Server {
             Call::Panes => return Ok(Reply::Panes(self.list())),
             Call::Screen(pane) => return Ok(Reply::Screen(self.pane(pane)?.screen.text())),
             Call::Order(order) => self.order(order)?,
-            Call::Enter(pane) => {
-                let pane = self.pane(pane)?;
-                pane.type_in(&pane.screen.modes().key(Key::plain(Code::ENTER)))?;
-            }
             Call::CloseAll(panes) => {
                 panes.into_iter().for_each(|pane| self.close(pane));
                 self.rearrange();
@@ -69,7 +65,11 @@ impl Server {
     fn order(&mut self, order: Order) -> Result<(), Error> {
         match order {
             Order::Label { pane, label } => return self.pane(pane).map(|pane| pane.label = label),
-            Order::Submit { pane, text } => {
+            Order::Enter(pane) => {
+                let pane = self.pane(pane)?;
+                return pane.type_in(&pane.screen.modes().key(Key::plain(Code::ENTER)));
+            }
+            Order::Paste { pane, text } => {
                 let pane = self.pane(pane)?;
                 return pane.type_in(&pane.screen.modes().paste(text.as_bytes()));
             }
