@@ -42,7 +42,13 @@ impl Installed {
     /// Starts no process.
     pub fn find(engine: Engine, settings: &EngineSettings) -> Result<Self, Problem> {
         engine::check_headless(engine)?;
-        Ok(Self { args: settings.args.clone(), ..Self::find_interactive(engine, settings)? })
+        let found = Self::find_interactive(engine, settings).map_err(|problem| match settings.path {
+            Some(_) => problem,
+            None => {
+                Problem { fix: format!("{}, or choose another engine with --engine", problem.fix), ..problem }
+            }
+        })?;
+        Ok(Self { args: settings.args.clone(), ..found })
     }
 
     /// Finds any engine for a person to sit at. The `args` of the settings are for turns, and left out.
@@ -56,7 +62,7 @@ impl Installed {
             }),
             None => find_program(&program).ok_or_else(|| Problem {
                 message: format!("{name} is not installed: there is no `{program}` on PATH"),
-                fix: format!("{}, or choose another engine with --engine", engine::install_fix(engine)),
+                fix: engine::install_fix(engine).to_owned(),
             }),
         }?;
         // Turns run in other directories.

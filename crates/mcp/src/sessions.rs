@@ -69,6 +69,7 @@ async fn ask(workspace: &Workspace, Ask { session, question }: Ask) -> Result<St
             format!("It answered:\n{}", &reply[..reply.floor_char_boundary(MAX_ANSWER_BYTES)])
         }
         Answer::Busy(reason) => format!("That session is busy: {reason}. Nothing was sent; try later."),
+        Answer::Withheld => "It gave no answer: its turn failed or was stopped.".to_owned(),
         Answer::Pending => {
             "It is still answering. Ask the same question again to collect the answer.".to_owned()
         }

@@ -12,6 +12,13 @@ pub fn installed_executable() -> io::Result<PathBuf> {
     Ok(path.to_str().and_then(|text| text.strip_suffix(" (deleted)")).map_or(path.clone(), PathBuf::from))
 }
 
+/// As [`installed_executable`], but by its link on `PATH` if it has one, which outlasts the version that it points to.
+pub fn lasting_executable() -> io::Result<PathBuf> {
+    let own = installed_executable()?;
+    let is_link = |link: &PathBuf| link.is_absolute() && link.canonicalize().is_ok_and(|it| it == own);
+    Ok(crate::find_program("ptln").filter(is_link).unwrap_or(own))
+}
+
 /// Starts this executable again with `args`, writing to `log`. It should call [`leave_terminal`].
 pub fn detach_self(args: &[&str], log: &Path) -> io::Result<Child> {
     let log = fs_err::OpenOptions::new().create(true).append(true).open(log)?.into_file();

@@ -21,7 +21,9 @@ pub use child::{Child, Ending, Stream};
 pub use command::{Command, Error, Launcher, Output, find_program};
 pub use confine::{Confinement, Level};
 pub use guard::{is_confined_within, is_guarded_within, run_as_guard_if_asked};
-pub use handover::{detach_self, installed_executable, leave_terminal, replace_with, replace_with_shell};
+pub use handover::{
+    detach_self, installed_executable, lasting_executable, leave_terminal, replace_with, replace_with_shell,
+};
 pub use log::{CappedLog, Tail};
 pub use mask::Mask;
 pub use pty::{Leader, current_dir_of};

@@ -61,7 +61,13 @@ impl Context {
     }
 
     pub(crate) fn dir(&self) -> Result<PathBuf, CommandError> {
-        Ok(std::env::current_dir()?)
+        let gone = |error| {
+            CommandError::usage(
+                format!("The current directory cannot be used: {error}"),
+                "Change to one that exists",
+            )
+        };
+        std::env::current_dir().map_err(gone)
     }
 
     /// A display of progress. From here on, Ctrl-C stops work in good order, and a second one at once.

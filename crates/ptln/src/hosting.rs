@@ -14,6 +14,8 @@ use crate::error::{CommandError, CommandResult};
 use crate::exit::Exit;
 use crate::ui::{PLAIN, paint};
 
+pub(crate) const COMING_BACK: &str = "`ptln --resume` brings the last workspace back";
+
 /// Whether a person is there, and nobody expects JSON.
 pub(crate) fn is_interactive(cx: &Context) -> bool {
     let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
@@ -77,16 +79,17 @@ pub(crate) async fn enter(cx: &Context, workspace: &Workspace, opened: &[Opened]
     }
     // What was opened may have ended already.
     let Some(host) = workspace.host().await? else { return Ok(Exit::Done) };
+    workspace.revive_watcher()?;
     if let Some(&notice) = notices.first() {
         host.order(Order::Announce(notice.clone())).await.ok();
     }
     if !host.is_around_us() {
-        host.attach().await?;
+        host.attach().await.inspect_err(|_| cx.ui.note(COMING_BACK))?;
         let left = host.panes().await.unwrap_or_default().iter().filter(|pane| !pane.is_dialog).count();
         if left > 0 {
             cx.ui.note(format!("{} still running; `ptln tmux` goes back", text::count(left, "session")));
-        } else if workspace.saved_count().is_ok_and(|count| count > 0) {
-            cx.ui.note("`ptln --resume` brings the last workspace back");
+        } else if workspace.saved_count(false).is_ok_and(|count| count > 0) {
+            cx.ui.note(COMING_BACK);
         }
     }
     Ok(Exit::Done)

@@ -7,6 +7,8 @@ use ptln_vocabulary::{Engine, Usage};
 
 use crate::Error;
 
+const NO_TITLE: &str = "(no prompt)";
+
 #[derive(Clone, Debug)]
 pub struct Session {
     pub engine: Engine,
@@ -46,11 +48,7 @@ impl Session {
         Self {
             engine: transcript.engine,
             id: summary.id,
-            title: summary
-                .name
-                .or(summary.title)
-                .or(summary.prompt)
-                .unwrap_or_else(|| "(no prompt)".to_owned()),
+            title: summary.name.or(summary.title).or(summary.prompt).unwrap_or_else(|| NO_TITLE.to_owned()),
             cwd: summary.cwd,
             project: None,
             branch: summary.branch,
@@ -77,6 +75,10 @@ impl Session {
     /// The whole conversation, oldest first.
     pub fn each_entry(&self, each: impl FnMut(Entry)) -> Result<(), Error> {
         self.transcript.each_entry(each).map_err(|problem| self.explain(problem))
+    }
+
+    pub fn has_title(&self) -> bool {
+        self.title != NO_TITLE
     }
 
     pub fn short_id(&self) -> &str {

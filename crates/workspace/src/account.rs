@@ -12,6 +12,7 @@ use ptln_sessions::{Entry, Role, Session};
 use ptln_vocabulary::text;
 
 use crate::Error;
+use crate::handoff::CONTINUE;
 
 const FIRST_REQUEST_BYTES: usize = 4000;
 const LATER_REQUESTS_BYTES: usize = 5000;
@@ -22,7 +23,13 @@ const MAX_PATHS: usize = 30;
 pub async fn account(session: &Session) -> Result<String, Error> {
     let (mut first, mut written) = (None, VecDeque::new());
     let (mut requests, mut ending) = (Latest::new(LATER_REQUESTS_BYTES), Latest::new(ENDING_BYTES));
-    session.each_entry(|entry| {
+    session.each_entry(|mut entry| {
+        if entry.role == Role::User
+            && entry.text.contains(crate::ask::PROVENANCE)
+            && !entry.text.starts_with(CONTINUE)
+        {
+            entry.role = Role::ToolOutput;
+        }
         if let Some(file) = &entry.file {
             written.retain(|it| it != file);
             written.push_front(file.clone());

@@ -5,12 +5,15 @@ mod account;
 mod alert;
 mod ask;
 mod error;
+mod files;
 mod handoff;
 mod hook;
+mod housekeeping;
 mod keep_going;
 mod live;
 mod open;
 mod record;
+mod restore;
 mod saved;
 mod typing;
 mod watch;
@@ -24,14 +27,14 @@ pub use ask::Answer;
 pub use error::Error;
 pub use handoff::handoff_prompt;
 pub use keep_going::{DONE_MARK, KeepGoing};
-pub use live::{Live, activity_of, named};
+pub use live::{Live, named};
 pub use open::{Opened, Opening, memory_server};
 use ptln_config::Home;
-use ptln_mux::{Host, Site};
+use ptln_mux::{Host, Pane, Site};
 use ptln_process::Launcher;
 use ptln_sessions::{Catalog, Session};
 pub use record::{Launch, Record};
-pub use saved::Restored;
+pub use restore::Restored;
 
 /// The hidden subcommand through which the host, hooks and the watcher call this executable back.
 const CALLBACK: &str = "host";
@@ -47,7 +50,7 @@ pub struct Workspace {
 impl Workspace {
     pub fn new(home: Home) -> Result<Self, Error> {
         let command: Vec<OsString> =
-            vec![ptln_process::installed_executable()?.into(), CALLBACK.into(), home.root().into()];
+            vec![ptln_process::lasting_executable()?.into(), CALLBACK.into(), home.root().into()];
         Ok(Self {
             site: Site { dir: home.host_dir(), command, launcher: Launcher::direct() },
             home,
@@ -86,8 +89,20 @@ impl Workspace {
         Ok(Host::running(&self.site).await?)
     }
 
+    /// None if no host is running.
+    async fn panes(&self) -> Result<Vec<Pane>, Error> {
+        Ok(if let Some(host) = self.host().await? { host.panes().await? } else { Vec::new() })
+    }
+
     pub async fn running_host(&self) -> Result<Host, Error> {
         self.host().await?.ok_or(ptln_mux::Error::NotRunning.into())
+    }
+
+    /// Waits for a lock, which is held until it is dropped.
+    fn hold(&self, name: &str) -> Result<fs_err::File, Error> {
+        let lock = self.lock_file(name)?;
+        lock.lock()?;
+        Ok(lock)
     }
 
     /// A lock in the host's folder, which is not yet taken.

@@ -3,18 +3,17 @@
 use std::path::PathBuf;
 
 use chrono::{TimeDelta, Utc};
-use futures_util::future::try_join_all;
+use futures_util::future::join_all;
 use ptln_engines::interactive::{self, Running};
 use ptln_mux::{Host, Pane};
-use ptln_process::Launcher;
 use ptln_sessions::{Catalog, Filter, Origin, Session};
 use ptln_vocabulary::{Activity, Engine};
 
 use crate::record::base_name;
-use crate::{Error, Record, Workspace};
+use crate::{Error, Record, Workspace, without_secrets};
 
 /// A session that nothing else is known of counts as running for this long after its transcript is written.
-const RECENT: TimeDelta = TimeDelta::seconds(45);
+pub(crate) const RECENT: TimeDelta = TimeDelta::seconds(45);
 /// How long an engine's screen may take to show what its hook has said.
 pub(crate) const SCREEN_LAG: TimeDelta = TimeDelta::milliseconds(1000);
 
@@ -74,7 +73,9 @@ impl Live {
             return true;
         };
         self.activity = self.activity_in(&session);
-        self.title = self.record().and_then(|record| record.launch.name.clone()).unwrap_or(session.title);
+        if session.has_title() && self.record().is_none_or(|record| record.launch.name.is_none()) {
+            self.title = without_secrets(&session.title);
+        }
         self.dir = self.dir.take().or(session.cwd);
         self.hosted.is_some() || session.origin == Origin::Person
     }
@@ -97,38 +98,36 @@ impl Live {
     }
 }
 
-/// What `session` is doing, if it is running. `live` is from [`Workspace::live`].
-pub fn activity_of(session: &Session, live: &[Live]) -> Option<Activity> {
-    live.iter()
-        .find(|live| live.is(session))
-        .map(|live| live.activity_in(session))
-        .or_else(|| by_transcript(session))
-}
-
 fn is_recent(session: &Session) -> bool {
     (Utc::now() - session.updated).abs() < RECENT
 }
 
-fn by_transcript(session: &Session) -> Option<Activity> {
-    let would_be_listed =
-        || session.home.is_none() && interactive::lists_running(&Launcher::direct(), session.engine);
-    if !is_recent(session) || would_be_listed() {
-        return None;
-    }
-    match session.agent_spoke_last {
-        true => (session.origin == Origin::Person).then_some(Activity::Waiting),
-        false => Some(Activity::Working),
-    }
-}
-
 impl Workspace {
+    /// What `session` is doing, if it is running. `live` is from [`Workspace::live`].
+    pub fn activity_of(&self, session: &Session, live: &[Live]) -> Option<Activity> {
+        if let Some(live) = live.iter().find(|live| live.is(session)) {
+            return Some(live.activity_in(session));
+        }
+        let would_be_listed =
+            || session.home.is_none() && interactive::lists_running(&self.site.launcher, session.engine);
+        let ended_here = |record: Record| {
+            record.launch.id.as_ref() == Some(&session.id)
+                && record.closed.is_none_or(|closed| session.updated <= closed)
+        };
+        if !is_recent(session) || would_be_listed() || self.records().any(ended_here) {
+            return None;
+        }
+        match session.agent_spoke_last {
+            true => (session.origin == Origin::Person).then_some(Activity::Waiting),
+            false => Some(Activity::Working),
+        }
+    }
+
     /// The host's sessions in the order of their windows, and then those that engines say are running.
     ///
     /// No transcript is read.
     pub async fn live(&self) -> Result<Vec<Live>, Error> {
-        let host = self.host().await?;
-        let panes = if let Some(host) = &host { host.panes().await? } else { Vec::new() };
-        self.live_among(host.as_ref(), &panes).await
+        Ok(self.live_among(self.host().await?.as_ref(), &self.panes().await?).await)
     }
 
     /// As [`Workspace::live`], with titles, and with sessions that only their transcripts give away.
@@ -137,7 +136,7 @@ impl Workspace {
         let recent = catalog.list(&Filter { since: Some(Utc::now() - RECENT), ..Filter::default() })?.items;
         for session in recent {
             if let Some(activity) =
-                by_transcript(&session).filter(|_| !all.iter().any(|live| live.is(&session)))
+                self.activity_of(&session, &[]).filter(|_| !all.iter().any(|live| live.is(&session)))
             {
                 all.push(Live::elsewhere(session.engine, session.id, session.cwd, activity));
             }
@@ -146,10 +145,10 @@ impl Workspace {
         Ok(all)
     }
 
-    pub(crate) async fn live_among(&self, host: Option<&Host>, panes: &[Pane]) -> Result<Vec<Live>, Error> {
+    pub(crate) async fn live_among(&self, host: Option<&Host>, panes: &[Pane]) -> Vec<Live> {
         let running = interactive::running(&self.site.launcher);
         let looks = host.iter().flat_map(|host| panes.iter().map(|pane| self.look_at(host, pane, &running)));
-        let mut all: Vec<_> = try_join_all(looks).await?.into_iter().flatten().collect();
+        let mut all: Vec<_> = join_all(looks).await.into_iter().flatten().collect();
         for Running { engine, id, pid, cwd, activity, reason, .. } in running {
             // A hosted engine may not have told its id yet, and may have started others.
             let is_hosted =
@@ -160,12 +159,11 @@ impl Workspace {
                 all.push(Live { reason, pid: Some(pid), is_silent: activity.is_none(), ..live });
             }
         }
-        Ok(all)
+        all
     }
 
-    async fn look_at(&self, host: &Host, pane: &Pane, running: &[Running]) -> Result<Option<Live>, Error> {
-        let key = pane.tag.as_ref().filter(|_| !pane.is_dead);
-        let Some(record) = key.map(|key| self.record(key)).transpose()?.flatten() else { return Ok(None) };
+    async fn look_at(&self, host: &Host, pane: &Pane, running: &[Running]) -> Option<Live> {
+        let record = self.record(pane.tag.as_ref().filter(|_| !pane.is_dead)?).ok()??;
         let (launch, signal) = (&record.launch, record.signal.as_ref());
         let published =
             running.iter().find(|it| it.engine == launch.engine && launch.id.as_ref() == Some(&it.id));
@@ -188,18 +186,18 @@ impl Workspace {
             }
             _ => is_unread.then(|| "finished its turn".to_owned()),
         };
-        Ok(Some(Live {
+        Some(Live {
             engine: launch.engine,
             id: launch.id.clone(),
             dir: Some(launch.dir.clone()),
             title: record.name(),
             activity: if is_unread { Activity::Waiting } else { activity },
-            reason,
+            reason: reason.as_deref().map(without_secrets),
             pid: Some(pane.pid),
             is_unread,
             is_silent: false,
             hosted: Some((pane.clone(), record)),
-        }))
+        })
     }
 
     /// The hosted session whose engine started this process, at any remove.
@@ -212,7 +210,8 @@ impl Workspace {
         Ok(key.map(|key| self.record(&key)).transpose()?.flatten())
     }
 
-    pub(crate) async fn require_person(&self, to: &str) -> Result<(), Error> {
+    /// Refuses the builders of runs and the agents of hosted sessions.
+    pub async fn require_person(&self, to: &str) -> Result<(), Error> {
         if ptln_process::is_guarded_within(self.home.root()) || self.own_session().await?.is_some() {
             return Err(Error::refused(
                 format!("Only a person can {to}, and an agent is running this"),

@@ -9,9 +9,8 @@ use ptln_engines::interactive::{self, Sitting};
 use ptln_engines::{Installed, McpServer};
 use ptln_memory::{Memory, SERVER_NAME, Writer};
 use ptln_mux::{Host, Label, Order, PaneId, Place, Program};
-use ptln_process::find_program;
 use ptln_sessions::Session;
-use ptln_vocabulary::{Engine, Permissions};
+use ptln_vocabulary::Engine;
 
 use crate::record::base_name;
 use crate::{CALLBACK, Error, KeepGoing, Launch, Record, Workspace};
@@ -84,13 +83,8 @@ impl Workspace {
     }
 
     /// Refuses what [`Workspace::open`] would, as far as that can be told without changing anything.
-    pub async fn check(&self, Opening { launch, prompt, keep_going, .. }: &Opening) -> Result<(), Error> {
-        // Each of these would have an engine spend or act with nobody asked.
-        let is_unattended = prompt.is_some() || keep_going.is_some() || !launch.arguments.is_empty();
-        let is_widened = !matches!(launch.permissions, Permissions::Default | Permissions::Plan);
-        if is_unattended || is_widened || ptln_process::is_guarded_within(self.home.root()) {
-            self.require_person("start such a session").await?;
-        }
+    pub async fn check(&self, launch: &Launch) -> Result<(), Error> {
+        self.require_person("open a session").await?;
         self.installed(launch.engine)?;
         if launch.thread.is_some() {
             Memory::open(&launch.dir, launch.thread.clone(), Writer::Person).await?.existing_seat()?;
@@ -100,21 +94,21 @@ impl Workspace {
 
     /// As [`Workspace::open`], but the keyboard stays where it is.
     pub async fn open_behind(&self, opening: Opening) -> Result<Opened, Error> {
-        let host = self.host().await?;
-        let panes = if let Some(host) = &host { host.panes().await? } else { Vec::new() };
+        let before = self.panes().await?.into_iter().find(|pane| pane.has_keyboard);
         let opened = self.open(opening).await?;
-        if let Some((host, pane)) = host.zip(panes.iter().find(|pane| pane.has_keyboard)) {
-            host.order(Order::Focus(pane.id)).await?;
+        if let Some(pane) = before {
+            self.running_host().await?.order(Order::Focus(pane.id)).await?;
         }
         Ok(opened)
     }
 
     /// Starts the session and gives it the keyboard. One that is open already is switched to.
     pub async fn open(&self, opening: Opening) -> Result<Opened, Error> {
-        self.check(&opening).await?;
+        self.check(&opening.launch).await?;
         let Opening { mut launch, prompt, keep_going, place } = opening;
         let installed = self.installed(launch.engine)?;
-        let _opening = self.hold_opening()?;
+        // No other process opens the same session meanwhile, or sweeps away a record that has no pane yet.
+        let _opening = self.hold("opening")?;
         let host = Host::choose(&self.site).await?;
         if let Some(opened) = self.switch_to(&host, &launch).await? {
             return Ok(opened);
@@ -129,7 +123,7 @@ impl Workspace {
         let server = wants_server.then(|| memory_server(&self.home, launch.thread.clone())).transpose()?;
         let key = uuid::Uuid::new_v4().simple().to_string()[..8].to_owned();
         let scratch = Home::at(&self.scratch_dir(&key))?;
-        let own = ptln_process::installed_executable()?.to_string_lossy().into_owned();
+        let own = ptln_process::lasting_executable()?.to_string_lossy().into_owned();
         let hook = [&own, CALLBACK, &self.home.root().to_string_lossy(), "hook", &key].map(str::to_owned);
         let sitting = Sitting {
             installed: &installed,
@@ -158,6 +152,7 @@ impl Workspace {
             key: key.clone(),
             launch,
             opened: Utc::now(),
+            closed: None,
             title: None,
             keep_going,
             has_server: server.is_some() && ptln_engines::CONNECTABLE.contains(&installed.engine),
@@ -182,21 +177,21 @@ impl Workspace {
         let environment = environment(dir, []);
         let program =
             Program { argv: vec![shell.into()], dir: dir.to_owned(), environment, tag: None, label };
-        let _opening = self.hold_opening()?;
+        let _opening = self.hold("opening")?;
         let pane = self.start(&Host::choose(&self.site).await?, program, place).await?;
         Ok(Opened { pane, record: None, is_new: true, notices: Vec::new() })
     }
 
-    /// While it is held, no other process opens the same session, or sweeps away a record that has no pane yet.
-    fn hold_opening(&self) -> Result<fs_err::File, Error> {
-        let lock = self.lock_file("opening")?;
-        lock.lock()?;
-        Ok(lock)
-    }
-
     async fn start(&self, host: &Host, program: Program, place: Place) -> Result<PaneId, Error> {
+        let is_first = self.host().await?.is_none();
+        // The watcher says so if the file cannot be used. With no host, the opening lock stands in for the one on saving.
+        is_first.then(|| self.set_saved_aside());
         let pane = host.open(program, place).await?;
-        self.start_watcher()?;
+        if is_first {
+            self.start_watcher()?
+        } else {
+            self.revive_watcher()?
+        }
         Ok(pane)
     }
 
@@ -212,7 +207,7 @@ impl Workspace {
                 Ok(Some(Opened { pane: pane.id, record: Some(record), is_new: false, notices: Vec::new() }))
             }
             Some((pid, None)) => Err(Error::refused(
-                format!("That session is open in another terminal (process {})", pid.unwrap_or_default()),
+                format!("That session is open outside ptln (process {} has it)", pid.unwrap_or_default()),
                 "Carry on there or close it first, since two engines would write over each other",
             )),
         }
@@ -259,11 +254,7 @@ fn environment(
 
 /// `ptln cg-mcp`, as an engine's settings name it.
 pub fn memory_server(home: &Home, thread: Option<String>) -> std::io::Result<McpServer> {
-    // A package manager's link on PATH outlasts the version that it points to.
-    let own = ptln_process::installed_executable()?;
-    let mut command = find_program("ptln")
-        .filter(|link| link.is_absolute() && link.canonicalize().is_ok_and(|it| it == own))
-        .unwrap_or(own);
+    let mut command = ptln_process::lasting_executable()?;
     let mut args: Vec<_> =
         ["cg-mcp".to_owned()].into_iter().chain(thread.map(|id| format!("--thread={id}"))).collect();
     // Some engines start their servers with a bare environment.

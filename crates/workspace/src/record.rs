@@ -56,6 +56,8 @@ pub struct Record {
     pub key: String,
     pub launch: Launch,
     pub opened: DateTime<Utc>,
+    /// When its pane was found to have gone.
+    pub(crate) closed: Option<DateTime<Utc>>,
     pub title: Option<String>,
     pub keep_going: Option<KeepGoing>,
     /// Whether it was given `ptln cg-mcp`.
@@ -104,14 +106,19 @@ impl Workspace {
         read(&self.record_dir(key).join(FILE))
     }
 
+    /// Those that can be read, of closed sessions too.
+    pub(crate) fn records(&self) -> impl Iterator<Item = Record> {
+        let folders = std::fs::read_dir(self.records_dir()).into_iter().flatten().flatten();
+        folders.filter_map(|folder| self.record(folder.file_name().to_str()?).ok()?)
+    }
+
     pub(crate) fn write_record(&self, record: &Record) -> Result<(), Error> {
         write(&self.record_dir(&record.key).join(FILE), record)
     }
 
     /// The change is durable before its result is returned. Nothing is written if it changes nothing.
     pub(crate) fn update<T>(&self, key: &str, change: impl FnOnce(&mut Record) -> T) -> Result<T, Error> {
-        let lock = self.lock_file("records")?;
-        lock.lock()?;
+        let _lock = self.hold("records")?;
         let before = self.record(key)?.ok_or(ptln_mux::Error::NoSuchPane)?;
         let mut record = before.clone();
         let result = change(&mut record);

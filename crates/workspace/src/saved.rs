@@ -1,41 +1,54 @@
-//! The set of sessions that was last open, and bringing it back.
+//! The file that holds the set of sessions which was last open. Whoever changes it holds the lock on saving.
 
 use std::path::PathBuf;
 
-use ptln_mux::{Order, Pane, PaneId, Place};
+use ptln_mux::{Order, Pane};
 use serde::{Deserialize, Serialize};
 
 use crate::record::{read, write};
-use crate::{Error, Launch, Opened, Opening, Workspace};
+use crate::{Error, Launch, Workspace};
 
 const VERSION: u32 = 1;
 
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Saved {
+pub(crate) type Windows = Vec<Vec<SavedPane>>;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Saved {
     version: u32,
-    windows: Vec<Vec<SavedPane>>,
+    /// Those of the running host, or else of the last.
+    pub(crate) windows: Windows,
+    /// Those of the host before that one, unless they were brought back.
+    #[serde(default)]
+    pub(crate) earlier: Windows,
+    /// What could not be brought back, for a reason that may pass.
+    #[serde(default)]
+    pub(crate) unopened: Vec<SavedPane>,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
-struct SavedPane {
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedPane {
     #[serde(flatten)]
-    content: Content,
-    columns: u16,
-    has_keyboard: bool,
+    pub(crate) content: Content,
+    pub(crate) columns: u16,
+    pub(crate) has_keyboard: bool,
+    /// How often it has failed to open.
+    #[serde(default)]
+    pub(crate) failures: u32,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Content {
+pub(crate) enum Content {
     Shell(PathBuf),
     Session(Launch),
 }
 
-#[derive(Default)]
-pub struct Restored {
-    pub opened: Vec<Opened>,
-    /// Why each of the others was not.
-    pub failures: Vec<Error>,
+impl Saved {
+    /// What is left to bring back.
+    pub(crate) fn waiting(&self, has_host: bool) -> Windows {
+        let set = if has_host || self.windows.is_empty() { &self.earlier } else { &self.windows };
+        set.iter().cloned().chain(self.unopened.iter().map(|pane| vec![pane.clone()])).collect()
+    }
 }
 
 impl Workspace {
@@ -43,39 +56,53 @@ impl Workspace {
         self.home.root().join("llms-workspace.json")
     }
 
-    fn saved(&self) -> Result<Option<Saved>, Error> {
+    pub(crate) fn saved(&self) -> Result<Saved, Error> {
         match read::<Saved>(&self.saved_file())? {
             Some(saved) if saved.version > VERSION => Err(Error::refused(
                 format!("{} was saved by a newer ptln", self.saved_file().display()),
                 "Upgrade ptln, or move that file aside",
             )),
-            saved => Ok(saved),
+            Some(saved) => Ok(saved),
+            None => {
+                Ok(Saved { version: VERSION, windows: Vec::new(), earlier: Vec::new(), unopened: Vec::new() })
+            }
         }
+    }
+
+    pub(crate) fn change_saved(&self, change: impl FnOnce(&mut Saved)) -> Result<(), Error> {
+        let before = self.saved()?;
+        let mut saved = before.clone();
+        change(&mut saved);
+        if saved == before { Ok(()) } else { write(&self.saved_file(), &saved) }
     }
 
     /// How many panes [`Workspace::restore`] would open.
-    pub fn saved_count(&self) -> Result<usize, Error> {
-        Ok(self.saved()?.map_or(0, |saved| saved.windows.iter().map(Vec::len).sum()))
+    pub fn saved_count(&self, has_host: bool) -> Result<usize, Error> {
+        Ok(self.saved()?.waiting(has_host).iter().map(Vec::len).sum())
     }
 
-    /// An empty set never replaces the one that is saved. The caller holds the lock on saving.
-    pub(crate) fn save(&self, panes: &[Pane]) -> Result<usize, Error> {
-        let mut windows = Vec::new();
-        for window in panes.chunk_by(|a, b| a.window == b.window) {
-            let mut saved = Vec::new();
-            for pane in window.iter().filter(|pane| !pane.is_dialog) {
-                let record = pane.tag.as_ref().map(|key| self.record(key)).transpose()?.flatten();
-                let content =
-                    record.map_or(Content::Shell(pane.dir.clone()), |it| Content::Session(it.launch));
-                saved.push(SavedPane { content, columns: pane.columns, has_keyboard: pane.has_keyboard });
+    /// Keeps the last host's set from being saved over by one that is about to start.
+    pub(crate) fn set_saved_aside(&self) -> Result<(), Error> {
+        self.change_saved(|saved| {
+            if !saved.windows.is_empty() {
+                saved.earlier = std::mem::take(&mut saved.windows);
             }
-            windows.extend((!saved.is_empty()).then_some(saved));
-        }
-        let (count, saved) = (windows.iter().map(Vec::len).sum(), Saved { version: VERSION, windows });
-        if count > 0 && self.saved()?.as_ref() != Some(&saved) {
-            write(&self.saved_file(), &saved)?;
-        }
-        Ok(count)
+        })
+    }
+
+    /// An empty set never replaces the one that is saved.
+    pub(crate) fn save(&self, panes: &[Pane]) -> Result<(), Error> {
+        let describe = |pane: &Pane| {
+            // With its record damaged, all that is known of a session is where it was.
+            let record = pane.tag.as_ref().and_then(|key| self.record(key).ok()?);
+            let content = record.map_or(Content::Shell(pane.dir.clone()), |it| Content::Session(it.launch));
+            SavedPane { content, columns: pane.columns, has_keyboard: pane.has_keyboard, failures: 0 }
+        };
+        let panes: Vec<_> = panes.iter().filter(|pane| !pane.is_dialog).collect();
+        let windows = panes
+            .chunk_by(|a, b| a.window == b.window)
+            .map(|row| row.iter().copied().map(describe).collect());
+        if panes.is_empty() { Ok(()) } else { self.change_saved(|saved| saved.windows = windows.collect()) }
     }
 
     /// Saves the workspace and stops the host. It gives the number of panes that were saved.
@@ -83,85 +110,17 @@ impl Workspace {
         let Some(host) = self.host().await? else { return Ok(0) };
         self.require_person("stop every session").await?;
         // The watcher would save the set again as it dwindles.
-        let lock = self.lock_file("saving")?;
-        lock.lock()?;
+        let _saving = self.hold("saving")?;
         let panes = host.panes().await?;
-        let mut catalog = self.catalog()?;
         for key in panes.iter().filter_map(|pane| pane.tag.as_ref()) {
-            self.identify(key, &mut catalog)?;
+            self.identify(key).ok();
         }
-        let count = self.save(&panes)?;
+        if let Err(Error::Damaged { path, .. }) = self.saved() {
+            let stamp = chrono::Utc::now().format("%Y%m%dT%H%M%S");
+            fs_err::rename(&path, path.with_extension(format!("damaged-{stamp}.json")))?;
+        }
+        self.save(&panes)?;
         host.order(Order::Quit).await?;
-        Ok(count)
+        Ok(panes.iter().filter(|pane| !pane.is_dialog).count())
     }
-
-    /// Opens the saved set, unless the host is running: what it has open is then the saved set.
-    pub async fn restore(&self) -> Result<Restored, Error> {
-        let lock = self.lock_file("saving")?;
-        lock.lock()?;
-        if self.host().await?.is_some() {
-            return Ok(Restored::default());
-        }
-        let nothing =
-            || Error::refused("No workspace has been saved", "Open a session with `ptln` or `ptln new`");
-        let saved = self.saved()?.ok_or_else(nothing)?;
-        let mut restored = Restored::default();
-        let (mut orders, mut focus) = (Vec::new(), None);
-        for window in saved.windows {
-            let mut row = Vec::<(PaneId, u16)>::new();
-            for SavedPane { content, columns, has_keyboard } in window {
-                let place = row.last().map_or(Place::Window, |&(left, _)| Place::Beside(left));
-                match self.reopen(content, place).await {
-                    Ok(opened) => {
-                        row.push((opened.pane, columns));
-                        focus = has_keyboard.then_some(Order::Focus(opened.pane)).or(focus);
-                        restored.opened.push(opened);
-                    }
-                    Err(error) => restored.failures.push(error),
-                }
-            }
-            orders.extend((row.len() > 1).then_some(row));
-        }
-        if let Some(host) = self.host().await? {
-            let panes = host.panes().await?;
-            for order in orders.iter().flat_map(|row| widths(row, &panes)).chain(focus) {
-                // A program may have ended already.
-                host.order(order).await.ok();
-            }
-        }
-        Ok(restored)
-    }
-
-    async fn reopen(&self, content: Content, place: Place) -> Result<Opened, Error> {
-        let gone = |dir: &PathBuf| {
-            Error::refused(format!("{} is gone", dir.display()), "What was open there was left out")
-        };
-        let mut launch = match content {
-            Content::Shell(dir) if dir.is_dir() => return self.open_shell(&dir, place).await,
-            Content::Shell(dir) => return Err(gone(&dir)),
-            Content::Session(launch) => launch,
-        };
-        match self.session_of(&launch).transpose() {
-            Some(Ok(session)) if !launch.dir.is_dir() => {
-                (launch.dir, launch.has_history) = (Launch::resuming(&session)?.dir, true)
-            }
-            Some(Ok(_)) => launch.has_history = true,
-            Some(Err(error)) if launch.has_history => return Err(error),
-            _ if !launch.dir.is_dir() => return Err(gone(&launch.dir)),
-            _ => launch.id = None,
-        }
-        self.open(Opening { place, ..launch.into() }).await
-    }
-}
-
-/// Gives a row of panes the shares that they had, of the width that they have now.
-fn widths(row: &[(PaneId, u16)], panes: &[Pane]) -> Vec<Order> {
-    let then: u32 = row.iter().map(|&(_, columns)| u32::from(columns)).sum();
-    let in_row = panes.iter().filter(|pane| row.iter().any(|&(id, _)| id == pane.id));
-    let now: u32 = in_row.map(|pane| u32::from(pane.columns)).sum();
-    let resize = |&(pane, columns): &(PaneId, u16)| Order::Resize {
-        pane,
-        columns: (u32::from(columns) * now / then.max(1)) as u16,
-    };
-    row[..row.len() - 1].iter().map(resize).collect()
 }

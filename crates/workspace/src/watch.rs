@@ -2,20 +2,14 @@
 //! waiting, and saves the workspace. It wakes only when a file or a screen changes.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use notify::{RecursiveMode, Watcher as _};
-use ptln_engines::interactive;
 use ptln_memory::{Memory, Writer};
 use ptln_mux::{Host, Label, Order, Pane, PaneId};
-use ptln_sessions::{Catalog, Filter};
 use ptln_vocabulary::{Activity, Permissions, text};
-use tokio::sync::Notify;
 
-use crate::live::{SCREEN_LAG, find};
+use crate::files::Files;
+use crate::live::SCREEN_LAG;
 use crate::record::base_name;
 use crate::typing::Prompt;
 use crate::{Alerts, CALLBACK, Error, Live, Record, Workspace};
@@ -24,12 +18,21 @@ use crate::{Alerts, CALLBACK, Error, Live, Record, Workspace};
 const PACE: Duration = Duration::from_millis(300);
 /// Between searches for the transcript of a session that has none yet.
 const TITLE_PACE: Duration = Duration::from_secs(2);
+/// Programs that end one after another, as at a shutdown, are not sessions that the user has closed.
+const SHRINK_PATIENCE: Duration = Duration::from_secs(3);
 const NAME_CHARS: usize = 24;
 
 impl Workspace {
+    /// For a host that is running, in case its watcher was killed.
+    pub fn revive_watcher(&self) -> Result<(), Error> {
+        let is_dead = self.lock_file("watcher")?.try_lock().is_ok();
+        if is_dead { self.start_watcher() } else { Ok(()) }
+    }
+
     pub(crate) fn start_watcher(&self) -> Result<(), Error> {
         // It waits for any that is running, which may be about to end with an earlier host.
-        if self.lock_file("next-watcher")?.try_lock().is_ok() {
+        let is_needed = self.lock_file("next-watcher")?.try_lock().is_ok();
+        if is_needed {
             ptln_process::detach_self(
                 &[CALLBACK, &self.home.root().to_string_lossy(), "watch"],
                 &self.site.dir.join("watch.log"),
@@ -48,7 +51,8 @@ impl Workspace {
         drop(queue);
         let Some(host) = self.host().await? else { return Ok(()) };
         let (mut changes, mut files) = (host.changes().await?, Files::new(self)?);
-        let mut watcher = Watcher::new(self, &host)?;
+        let mut watcher = Watcher::new(self, &host);
+        self.sweep().await?;
         let mut is_settled = false;
         loop {
             files.follow();
@@ -59,7 +63,7 @@ impl Workspace {
             // A signal outranks the screen only for a moment, so one more look follows the last change.
             let again =
                 (!is_settled).then(|| Instant::now() + SCREEN_LAG.to_std().unwrap_or_default() - PACE);
-            let due = again.into_iter().chain(watcher.alerts.due()).min();
+            let due = again.into_iter().chain(watcher.alerts.due()).chain(watcher.saves_at).min();
             is_settled = tokio::select! {
                 is_running = changes.next() => if is_running { false } else { break },
                 () = files.changed.notified() => false,
@@ -68,62 +72,18 @@ impl Workspace {
         }
         self.sweep().await
     }
-
-    /// Deletes the records of sessions that have closed.
-    async fn sweep(&self) -> Result<(), Error> {
-        let lock = self.lock_file("opening")?;
-        if lock.try_lock().is_ok() {
-            let panes = if let Some(host) = self.host().await? { host.panes().await? } else { Vec::new() };
-            for entry in std::fs::read_dir(self.records_dir()).into_iter().flatten().flatten() {
-                if !panes.iter().any(|pane| pane.tag.as_ref().is_some_and(|key| entry.file_name() == **key)) {
-                    fs_err::remove_dir_all(entry.path())?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Takes a session's title from its transcript, and its id too if its engine never says.
-    pub(crate) fn identify(&self, key: &str, catalog: &mut Catalog) -> Result<(), Error> {
-        let Some(Record { launch, opened, .. }) = self.record(key)? else { return Ok(()) };
-        let session = match &launch.id {
-            Some(id) => find(catalog, launch.engine, id).ok(),
-            None if interactive::has_stop_hook(launch.engine) => None,
-            None => {
-                let others = std::fs::read_dir(self.records_dir())?.flatten();
-                let others =
-                    others.filter_map(|entry| self.record(entry.file_name().to_str()?).ok()??.launch.id);
-                let taken: Vec<_> = others.collect();
-                let filter = Filter {
-                    all: true,
-                    engine: Some(launch.engine),
-                    since: Some(opened),
-                    ..Filter::default()
-                };
-                let mut since_then = catalog.list(&filter)?.items.into_iter().rev();
-                since_then.find(|it| {
-                    it.started >= opened
-                        && !taken.contains(&it.id)
-                        && it.cwd.as_ref().is_none_or(|dir| *dir == launch.dir)
-                })
-            }
-        };
-        self.update(key, |record| {
-            if let Some(session) = session.filter(|_| record.launch.id == launch.id) {
-                (record.launch.id, record.launch.has_history) = (Some(session.id), true);
-                record.title = Some(session.title).filter(|title| !title.is_empty());
-            }
-        })
-    }
 }
 
 struct Watcher<'a> {
     workspace: &'a Workspace,
     host: &'a Host,
-    catalog: Catalog,
     alerts: Alerts,
     sessions: HashMap<PaneId, Watched>,
     complaint: String,
+    /// Those of the last look, without dialogs.
+    pane_count: usize,
+    /// While the set is shrinking, when it may be saved.
+    saves_at: Option<Instant>,
 }
 
 struct Watched {
@@ -135,9 +95,9 @@ struct Watched {
 }
 
 impl<'a> Watcher<'a> {
-    fn new(workspace: &'a Workspace, host: &'a Host) -> Result<Self, Error> {
-        let (catalog, alerts) = (workspace.catalog()?, Alerts::new(workspace.clone()));
-        Ok(Self { workspace, host, catalog, alerts, sessions: HashMap::new(), complaint: String::new() })
+    fn new(workspace: &'a Workspace, host: &'a Host) -> Self {
+        let (alerts, sessions) = (Alerts::new(workspace.clone()), HashMap::new());
+        Self { workspace, host, alerts, sessions, complaint: String::new(), pane_count: 0, saves_at: None }
     }
 
     async fn look(&mut self, has_memory_changed: bool) -> Result<(), Error> {
@@ -145,10 +105,15 @@ impl<'a> Watcher<'a> {
         let saving = self.workspace.lock_file("saving")?;
         let may_save = saving.try_lock().is_ok();
         let panes = self.host.panes().await?;
-        let saved = may_save.then(|| self.workspace.save(&panes)).transpose();
+        let count = panes.iter().filter(|pane| !pane.is_dialog).count();
+        if count < std::mem::replace(&mut self.pane_count, count) {
+            self.saves_at = Some(Instant::now() + SHRINK_PATIENCE);
+        }
+        self.saves_at.take_if(|at| *at <= Instant::now());
+        let saved = (may_save && self.saves_at.is_none()).then(|| self.workspace.save(&panes)).transpose();
         drop(saving);
 
-        let all = self.workspace.live_among(Some(self.host), &panes).await?;
+        let all = self.workspace.live_among(Some(self.host), &panes).await;
         for live in &all {
             if let Some((pane, record)) = &live.hosted {
                 self.tend(live, pane, record, has_memory_changed).await?;
@@ -191,7 +156,7 @@ impl<'a> Watcher<'a> {
         let activity = if live.is_at_prompt() { Activity::Idle } else { live.activity };
         let before = watched.activity.replace(activity);
         if before != Some(activity) || (record.title.is_none() && watched.identified.elapsed() > TITLE_PACE) {
-            self.workspace.identify(&record.key, &mut self.catalog)?;
+            self.workspace.identify(&record.key)?;
             watched.identified = Instant::now();
         }
         // A stop hook tells this of an ordinary turn, but not of one that failed.
@@ -250,47 +215,5 @@ async fn memory_note(record: &Record) -> String {
     match memory.and_then(|mut memory| memory.standing()) {
         Ok(standing) => format!("memory: {standing}"),
         Err(error) => format!("memory: {}", text::headline(&error.to_string(), 80)),
-    }
-}
-
-/// The files that say what sessions are doing and what their memory holds.
-struct Files {
-    watcher: notify::RecommendedWatcher,
-    /// Those that do not exist yet.
-    missing: Vec<PathBuf>,
-    changed: Arc<Notify>,
-    has_memory_changed: Arc<AtomicBool>,
-}
-
-impl Files {
-    fn new(workspace: &Workspace) -> Result<Self, Error> {
-        let (changed, has_memory_changed) = (Arc::new(Notify::new()), Arc::new(AtomicBool::new(false)));
-        let (memory, records) = (workspace.home.projects_dir(), workspace.records_dir());
-        fs_err::create_dir_all(&memory)?;
-        fs_err::create_dir_all(&records)?;
-        let folders = interactive::running_folders(&workspace.site.launcher);
-        let missing = folders.into_iter().chain([memory.clone(), records]).collect();
-        let (wake, flag) = (changed.clone(), has_memory_changed.clone());
-        let on_event = move |event: notify::Result<notify::Event>| {
-            // Our own reading takes locks.
-            let is_lock =
-                |path: &Path| path.extension().is_some_and(|it| it == "lock") && path.starts_with(&memory);
-            for event in
-                event.iter().filter(|it| !it.kind.is_access() && !it.paths.iter().any(|path| is_lock(path)))
-            {
-                flag.fetch_or(event.paths.iter().any(|path| path.starts_with(&memory)), Ordering::Relaxed);
-                wake.notify_one();
-            }
-        };
-        let watcher = notify::recommended_watcher(on_event).map_err(std::io::Error::other)?;
-        Ok(Self { watcher, missing, changed, has_memory_changed })
-    }
-
-    fn follow(&mut self) {
-        self.missing.retain(|folder| self.watcher.watch(folder, RecursiveMode::Recursive).is_err());
-    }
-
-    fn take_memory_change(&self) -> bool {
-        self.has_memory_changed.swap(false, Ordering::Relaxed)
     }
 }

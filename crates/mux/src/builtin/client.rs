@@ -183,7 +183,7 @@ impl Client {
     fn failed(&self, what: &str) -> Error {
         Error::Failed {
             message: format!("The host of the sessions {what}"),
-            fix: format!("Look in {} for the cause, and try again", self.site.dir.join(LOG).display()),
+            fix: format!("Look in {} for the cause", self.site.dir.join(LOG).display()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Keys, pastes and the mouse, on their way to a program.
 
-use ptln_mux::{Place};
+use ptln_mux::Place;
 
 use crate::rig::{PREFIX, Rig};
 

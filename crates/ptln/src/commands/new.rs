@@ -16,7 +16,7 @@ const SHELL: &str = "shell";
 /// Start a session here, briefed from the project's memory
 ///
 /// It runs in the host, where `ctrl-\` opens the menu, and goes on when you close the terminal.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub(crate) struct Args {
     /// An engine, or `shell` [default: the `engine` setting, or else the first that is installed]
     #[arg(value_parser = programs(), ignore_case = true)]
@@ -82,6 +82,7 @@ fn programs() -> impl TypedValueParser<Value = String> {
 
 pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let (workspace, here) = (cx.workspace()?, cx.dir()?);
+    workspace.require_person("open a session").await?;
     let place = async || match &args.worktree {
         Some(branch) => worktree(&workspace, &here, branch, args.with_state).await,
         None => Ok(here.clone()),
@@ -105,11 +106,10 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let name = name.map(|name| text::headline(&name, 120)).filter(|name| !name.is_empty());
     let launch =
         flags.apply(Launch { name, thread, has_memory: !no_thread, ..Launch::new(engine, here.clone()) });
-    let mut opening = Opening { prompt, keep_going, ..launch.into() };
     // Before a worktree is made for nothing.
-    workspace.check(&opening).await?;
-    opening.launch.dir = place().await?;
-    let opened = workspace.open(opening).await?;
+    workspace.check(&launch).await?;
+    let launch = Launch { dir: place().await?, ..launch };
+    let opened = workspace.open(Opening { prompt, keep_going, ..launch.into() }).await?;
     hosting::enter(cx, &workspace, &[opened]).await
 }
 

@@ -60,7 +60,7 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let home = cx.home()?;
     let file = home.settings();
     if let Some(change) = args.change {
-        ptln_line::require_person(&home)?;
+        cx.workspace()?.require_person("change the settings").await?;
         match change {
             Change::Set { key, value } => file.set(key.scope(cx).await?.as_deref(), &key.key, &value)?,
             Change::Unset(key) => file.unset(key.scope(cx).await?.as_deref(), &key.key)?,

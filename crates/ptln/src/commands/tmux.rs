@@ -1,3 +1,4 @@
+use ptln_workspace::Launch;
 use serde_json::json;
 
 use crate::context::Context;
@@ -36,6 +37,10 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     } else if workspace.host().await?.is_some() {
         hosting::enter(cx, &workspace, &[]).await
     } else {
-        super::new::run(cx, super::new::Args::default()).await
+        let (dir, has_saved) = (cx.dir()?, workspace.saved_count(false).is_ok_and(|count| count > 0));
+        let mut opened =
+            workspace.open(Launch::new(hosting::usual_engine(&workspace, &dir)?, dir).into()).await?;
+        opened.notices.extend(has_saved.then(|| hosting::COMING_BACK.to_owned()));
+        hosting::enter(cx, &workspace, &[opened]).await
     }
 }

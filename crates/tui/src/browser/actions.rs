@@ -90,6 +90,7 @@ impl Browser<'_> {
         };
         match (letter, self.list.selected().cloned()) {
             ('n', _) => return Ok(Some(vec![self.start(screen).await?])),
+            ('w', _) if self.workspace.host().await?.is_some() => return Ok(Some(Vec::new())),
             ('w', _) => return Ok(Some(self.restore(screen).await?)),
             ('m', _) if self.list.marked.is_empty() => {
                 self.notice = Some("Mark sessions with Space first".to_owned())
@@ -132,7 +133,7 @@ impl Browser<'_> {
             ('s', _) => {
                 self.list.sort = self.list.sort.next();
                 self.list.select_first();
-                self.list.arrange(self.query.text());
+                self.list.arrange(self.workspace, self.query.text());
             }
             ('t', _) => {
                 screen.theme = Theme::ALL[(screen.theme as usize + 1) % Theme::ALL.len()];
@@ -175,7 +176,7 @@ impl Browser<'_> {
         self.workers.list.send(self.shows_all).ok();
         self.list.select(self.list.at);
         self.list.sessions = catalog.list(&filter)?.items;
-        self.list.arrange(self.query.text());
+        self.list.arrange(self.workspace, self.query.text());
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use ptln_sessions::{Hit, Session, nested};
 use ptln_vocabulary::{Activity, Engine};
-use ptln_workspace::{Live, activity_of};
+use ptln_workspace::{Live, Workspace};
 
 /// Letters that are scattered over a long title match almost anything, and score less than this each.
 const LEAST_SCORE_A_LETTER: u32 = 17;
@@ -84,7 +84,7 @@ impl List {
     }
 
     /// Must follow any change to the sessions, the query or the order.
-    pub(super) fn arrange(&mut self, query: &str) {
+    pub(super) fn arrange(&mut self, workspace: &Workspace, query: &str) {
         let pattern = Pattern::new(query, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
         let least = LEAST_SCORE_A_LETTER * query.chars().filter(|c| !c.is_whitespace()).count() as u32;
         let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
@@ -105,7 +105,7 @@ impl List {
         let ranked = self.sessions.iter().enumerate().filter_map(|(index, session)| {
             Some((
                 rank(session)?,
-                Row { index, activity: activity_of(session, &self.live), is_nested: false },
+                Row { index, activity: workspace.activity_of(session, &self.live), is_nested: false },
             ))
         });
         let mut ranked: Vec<_> = ranked.collect();

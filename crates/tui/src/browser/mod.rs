@@ -58,6 +58,8 @@ pub async fn browse(screen: &mut Screen, workspace: &Workspace) -> Result<Leavin
                         // A host has a watcher that does this.
                         if !has_host {
                             alerts.see(&live);
+                        } else if !browser.has_host {
+                            workspace.revive_watcher().ok();
                         }
                         browser.see(has_host, live);
                     }
@@ -98,7 +100,7 @@ struct Browser<'a> {
 
 impl<'a> Browser<'a> {
     fn new(workspace: &'a Workspace, workers: Workers) -> Self {
-        let saved = workspace.saved_count();
+        let saved = workspace.saved_count(false);
         Self {
             workspace,
             workers,
@@ -147,14 +149,14 @@ impl<'a> Browser<'a> {
                 (self.notice, self.has_listed, self.is_searching) = (Some(trouble), true, false)
             }
         }
-        self.list.arrange(self.query.text());
+        self.list.arrange(self.workspace, self.query.text());
     }
 
     fn see(&mut self, has_host: bool, live: Vec<Live>) {
         self.has_host = has_host;
         if self.list.live != live {
             self.list.live = live;
-            self.list.arrange(self.query.text());
+            self.list.arrange(self.workspace, self.query.text());
         }
     }
 
@@ -210,6 +212,6 @@ impl<'a> Browser<'a> {
         }
         self.list.hits.clear();
         self.list.select_first();
-        self.list.arrange(query);
+        self.list.arrange(self.workspace, query);
     }
 }

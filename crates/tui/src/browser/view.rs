@@ -67,8 +67,6 @@ fn draw_head(frame: &mut Frame<'_>, area: Rect, browser: &Browser<'_>) {
             String::new()
         };
         spans.push(Span::raw(format!("  {part}{}", text::count(list.sessions.len(), "session"))));
-        let order = format!("{}by {} ", if browser.shows_all { "all, " } else { "" }, list.sort.name());
-        frame.render_widget(Line::styled(order, DIM).right_aligned(), area);
     }
     for (activity, count) in [Activity::Waiting, Activity::Working].map(|it| (it, list.count(it))) {
         spans.extend((count > 0).then(|| {
@@ -82,7 +80,11 @@ fn draw_head(frame: &mut Frame<'_>, area: Rect, browser: &Browser<'_>) {
         (!browser.problems.is_empty())
             .then(|| Span::styled(format!("  {} unreadable (?)", browser.problems.len()), WARN)),
     );
-    let line = Line::from_iter(spans.into_iter().map(|span| span.patch_style(PLAIN.not_dim())));
+    let order = format!("{}by {} ", if browser.shows_all { "all, " } else { "" }, list.sort.name());
+    let line = Line::from(spans);
+    if !list.sessions.is_empty() && line.width() + order.len() < area.width.into() {
+        frame.render_widget(Line::from(Span::styled(order, DIM)).right_aligned(), area);
+    }
     frame.render_widget(line, area);
 }
 

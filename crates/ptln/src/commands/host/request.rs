@@ -144,7 +144,7 @@ impl<'a> Menu<'a> {
         let Some(branch) = self.screen.ask("Fork to a worktree", about, "").await? else { return Ok(None) };
         let conversation = self.conversation()?;
         let dir = new::worktree(self.workspace, self.dir(), &branch, true).await?;
-        let launch = self.record_of(self.pane).map(|it| Launch {
+        let mut launch = self.record_of(self.pane).map(|it| Launch {
             dir: dir.clone(),
             id: None,
             has_history: false,
@@ -152,11 +152,14 @@ impl<'a> Menu<'a> {
             home: None,
             ..it.launch.clone()
         });
-        Ok(Some(match (launch, conversation) {
+        let notice = launch.as_mut().and_then(Launch::drop_unrepeatable_arguments);
+        let mut opened = match (launch, conversation) {
             (Some(launch), Some(session)) => self.workspace.hand_off(&session, launch).await?,
             (Some(launch), None) => self.workspace.open(launch.into()).await?,
             (None, _) => self.workspace.open_shell(&dir, Place::Window).await?,
-        }))
+        };
+        opened.notices.extend(notice);
+        Ok(Some(opened))
     }
 
     async fn keep_going(&mut self) -> Outcome {

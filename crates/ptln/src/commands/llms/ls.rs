@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 use ptln_sessions::{Catalog, Filter, nested};
 use ptln_vocabulary::{Activity, Engine};
-use ptln_workspace::{Workspace, activity_of};
+use ptln_workspace::Workspace;
 
 use super::render::{self, SessionJson};
 use crate::commands::report::moment;
@@ -73,7 +73,7 @@ pub(super) async fn run(
     if cx.ui.is_json() {
         cx.ui.report_each(
             &listing.items,
-            |it| SessionJson::of(it).doing(activity_of(it, &live)),
+            |it| SessionJson::of(it).doing(workspace.activity_of(it, &live)),
             |_| String::new(),
         );
     } else if listing.items.is_empty() {
@@ -82,7 +82,7 @@ pub(super) async fn run(
     } else {
         let rows = nested(&listing.items, |session| session).into_iter().map(|(depth, session)| {
             let mut row = render::row(session, depth);
-            if let Some(activity) = activity_of(session, &live) {
+            if let Some(activity) = workspace.activity_of(session, &live) {
                 row[1] =
                     (if activity == Activity::Waiting { ui::WARN } else { ui::GOOD }, activity.to_string());
             }

@@ -38,15 +38,13 @@ fn what_cannot_be_bounded_is_refused() {
 }
 
 #[test]
-fn an_agent_cannot_raise_its_own_cap_or_start_what_nobody_watches() {
+fn an_agent_cannot_raise_its_own_cap_or_open_sessions() {
     let mut env = machine();
     env.set_var("PTLN", env!("CARGO_BIN_EXE_ptln"));
     let terminal = env.terminal(["new", "--keep-going", "1"]);
     terminal.wait_for("ready in");
     for (at, command) in
-        ["keepgoing on 99", "new --prompt Go", "new --permissions bypass", "new shell", "--quit"]
-            .iter()
-            .enumerate()
+        ["keepgoing on 99", "new", "settings set engine codex", "new shell", "--quit"].iter().enumerate()
     {
         terminal.send(format!(
             "clear; env -u PARTYLINE_SESSION_KEY \"$PTLN\" {command}; echo \"{at} exit $?\"\r"

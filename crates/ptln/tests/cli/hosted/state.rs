@@ -64,5 +64,20 @@ fn elsewhere_the_engines_word_goes_before_the_transcript() {
     let expected = [("Answered", "waiting"), ("Asked", "working"), ("Fix the login test", "working")];
     assert_eq!(found, expected.map(|(title, status)| (title.to_owned(), status.to_owned())));
     assert_eq!(env.ptln(["state"]).stdout.lines().count(), 1);
-    env.ptln(["llms", "resume", LOGIN]).expect_exit(2).expect_text("open in another terminal");
+    env.ptln(["llms", "resume", LOGIN]).expect_exit(2).expect_text("open outside ptln");
+}
+
+#[test]
+fn a_session_that_the_host_has_stopped_is_not_taken_for_running() {
+    let env = machine();
+    let secret = format!("Deploy with ghp_{}", "Zq8rT2mK9xW4vB7nL1cY6hJ3sD5fG0aPeUiO");
+    Transcript::claude(LOGIN, env.repo())
+        .ago(Duration::from_secs(2))
+        .user(&secret)
+        .agent("Done")
+        .write(env.home());
+    open(&env, &["llms", LOGIN]);
+    assert!(statuses(&env)[0].0.starts_with("[withheld"));
+    env.ptln(["--quit"]).expect_exit(0);
+    assert_eq!(statuses(&env), []);
 }

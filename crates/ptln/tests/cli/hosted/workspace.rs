@@ -64,3 +64,42 @@ fn the_first_stored_format_opens_and_a_damaged_one_is_kept() {
     assert_eq!((&opened[0]["id"], &opened[1]["engine"]), (&json!(LOGIN), &Value::Null));
     assert!(start_of(&env, &opened[0]).1.join(" ").contains("acceptEdits"));
 }
+
+#[test]
+fn the_saved_set_outlasts_a_session_that_is_opened_first_and_a_folder_that_is_away() {
+    let env = used_machine();
+    env.ptln(["llms", CACHE, LOGIN]).expect_exit(0);
+    env.ptln(["--quit"]).expect_text("2 sessions");
+    env.ptln(["tmux"]).expect_exit(0).expect_text("ptln --resume");
+    wait_until("the new one to be saved", || env.read(FILE).matches("\"engine\"").count() == 3);
+
+    std::fs::rename(env.path("api"), env.path("away")).unwrap();
+    assert_eq!(env.ptln(["--resume", "--json"]).expect_exit(1).expect_text("is gone").json()[0]["id"], LOGIN);
+    env.ptln(["--quit"]).expect_text("2 sessions");
+    std::fs::rename(env.path("away"), env.path("api")).unwrap();
+    assert_eq!(env.ptln(["--resume", "--json"]).expect_exit(0).json()[2]["id"], CACHE);
+    assert_eq!(env.ptln(["--resume", "--json"]).expect_exit(0).json(), json!([]));
+}
+
+#[test]
+fn an_argument_that_may_be_a_prompt_is_not_passed_again() {
+    let env = used_machine();
+    open(&env, &["llms", "resume", LOGIN, "--", "--verbose", "Deploy it"]);
+    open(&env, &["llms", "resume", CACHE, "--", "--add-dir=/srv"]);
+    env.ptln(["--quit"]).expect_exit(0);
+    let opened = env.ptln(["--resume", "--json"]).expect_text("without its own arguments").json();
+    assert!(!start_of(&env, &opened[0]).1.contains(&"Deploy it".to_owned()));
+    assert!(start_of(&env, &opened[1]).1.contains(&"--add-dir=/srv".to_owned()));
+}
+
+#[test]
+fn damaged_files_do_not_keep_sessions_running() {
+    let env = used_machine();
+    let key = open(&env, &["llms", LOGIN])["key"].as_str().unwrap().to_owned();
+    wait_until("the watcher to settle", || env.read(FILE).contains(LOGIN));
+    for file in ["llms-workspace.json", "settings.toml", &format!("host/sessions/{key}/session.json")] {
+        env.write(env.home().join(".partyline").join(file), "{ oops");
+    }
+    env.ptln(["--quit"]).expect_exit(0).expect_text("Saved and stopped");
+    assert_eq!(env.sh("cat ../home/.partyline/llms-workspace.damaged-*"), "{ oops");
+}

@@ -1,0 +1,125 @@
+//! Bringing the saved workspace back.
+
+use std::path::PathBuf;
+
+use ptln_mux::{Order, Pane, PaneId, Place};
+
+use crate::saved::{Content, SavedPane};
+use crate::{Error, Launch, Opened, Opening, Workspace};
+
+/// A disk may be mounted or an engine installed by the next time, but not every loss is passing.
+const MAX_FAILURES: u32 = 3;
+/// In the names of engines' flags that choose a conversation or start a turn.
+const ONCE_ONLY: &[&str] =
+    &["resume", "continue", "session", "conversation", "fork", "prompt", "worktree", "text"];
+
+#[derive(Default)]
+pub struct Restored {
+    pub opened: Vec<Opened>,
+    /// Why each of the others was not.
+    pub failures: Vec<Error>,
+}
+
+impl Workspace {
+    /// Opens the set that was last open, beside any sessions that have been opened since.
+    pub async fn restore(&self) -> Result<Restored, Error> {
+        self.require_person("open sessions").await?;
+        let _saving = self.hold("saving")?;
+        let has_host = self.host().await?.is_some();
+        let windows = self.saved()?.waiting(has_host);
+        if windows.is_empty() && !has_host {
+            return Err(Error::refused(
+                "No workspace has been saved",
+                "Open a session with `ptln` or `ptln new`",
+            ));
+        }
+        let (mut restored, mut unopened) = (Restored::default(), Vec::new());
+        let (mut rows, mut focus) = (Vec::new(), None);
+        for window in windows {
+            let mut row = Vec::<(PaneId, u16)>::new();
+            for pane in window {
+                let place = row.last().map_or(Place::Window, |&(left, _)| Place::Beside(left));
+                match self.reopen(pane.content.clone(), place).await {
+                    Ok(opened) => {
+                        row.extend(opened.is_new.then_some((opened.pane, pane.columns)));
+                        focus = pane.has_keyboard.then_some(Order::Focus(opened.pane)).or(focus);
+                        restored.opened.push(opened);
+                    }
+                    Err(error) => {
+                        restored.failures.push(error);
+                        unopened.push(SavedPane { failures: pane.failures + 1, has_keyboard: false, ..pane });
+                    }
+                }
+            }
+            rows.extend((row.len() > 1).then_some(row));
+        }
+        let Some(host) = self.host().await? else { return Ok(restored) };
+        let panes = host.panes().await?;
+        for order in rows.iter().flat_map(|row| widths(row, &panes)).chain(focus) {
+            // A program may have ended already.
+            host.order(order).await.ok();
+        }
+        let panes = host.panes().await?;
+        self.save(&panes)?;
+        unopened.retain(|pane| pane.failures < MAX_FAILURES);
+        if !panes.is_empty() {
+            self.change_saved(|saved| (saved.earlier, saved.unopened) = (Vec::new(), unopened))?;
+        }
+        Ok(restored)
+    }
+
+    async fn reopen(&self, content: Content, place: Place) -> Result<Opened, Error> {
+        let gone = |dir: &PathBuf| {
+            Error::refused(format!("{} is gone", dir.display()), "What was open there was left out")
+        };
+        let mut launch = match content {
+            Content::Shell(dir) if dir.is_dir() => return self.open_shell(&dir, place).await,
+            Content::Shell(dir) => return Err(gone(&dir)),
+            Content::Session(launch) => launch,
+        };
+        match self.session_of(&launch).transpose() {
+            Some(Ok(session)) if !launch.dir.is_dir() => {
+                (launch.dir, launch.has_history) = (Launch::resuming(&session)?.dir, true)
+            }
+            Some(Ok(_)) => launch.has_history = true,
+            Some(Err(error)) if launch.has_history => return Err(error),
+            _ if !launch.dir.is_dir() => return Err(gone(&launch.dir)),
+            _ => launch.id = None,
+        }
+        let notice = launch.drop_unrepeatable_arguments();
+        let mut opened = self.open(Opening { place, ..launch.into() }).await?;
+        opened.notices.extend(notice);
+        Ok(opened)
+    }
+}
+
+impl Launch {
+    /// A bare word may be a flag's value or a prompt, which a second start would act on again.
+    pub fn drop_unrepeatable_arguments(&mut self) -> Option<String> {
+        let is_repeatable = |argument: &String| {
+            let name =
+                argument.split('=').next().and_then(|flag| flag.strip_prefix("--")).unwrap_or_default();
+            !name.is_empty()
+                && (name.contains("system") || !name.split('-').any(|word| ONCE_ONLY.contains(&word)))
+        };
+        (!self.arguments.iter().all(is_repeatable)).then(|| {
+            self.arguments.clear();
+            format!(
+                "{} starts without its own arguments: only those like --name=value are passed again",
+                self.engine
+            )
+        })
+    }
+}
+
+/// Gives a row of panes the shares that they had, of the width that they have now.
+fn widths(row: &[(PaneId, u16)], panes: &[Pane]) -> Vec<Order> {
+    let then: u32 = row.iter().map(|&(_, columns)| u32::from(columns)).sum();
+    let in_row = panes.iter().filter(|pane| row.iter().any(|&(id, _)| id == pane.id));
+    let now: u32 = in_row.map(|pane| u32::from(pane.columns)).sum();
+    let resize = |&(pane, columns): &(PaneId, u16)| Order::Resize {
+        pane,
+        columns: (u32::from(columns) * now / then.max(1)) as u16,
+    };
+    row[..row.len() - 1].iter().map(resize).collect()
+}
