@@ -81,7 +81,9 @@ impl Ui {
 
     /// False once nobody is reading.
     pub(crate) fn write(&self, text: &str) -> bool {
-        let mut stdout = anstream::stdout().lock();
+        // JSON has no colours to look for and take out.
+        let mut stdout: Box<dyn Write> =
+            if self.json { Box::new(std::io::stdout().lock()) } else { Box::new(anstream::stdout().lock()) };
         let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) else { return true };
         if error.kind() != ErrorKind::BrokenPipe && !self.lost_output.replace(true) {
             self.status(&format!("{} Cannot write the output: {error}", paint(BAD, "error:")));

@@ -8,6 +8,7 @@ use ptln_engines::sessions::{self, Scan, Scope, Transcript};
 use ptln_process::Launcher;
 use ptln_vocabulary::Engine;
 
+use crate::indexer::Sample;
 use crate::marks::{self, Marks};
 use crate::summaries::Summaries;
 use crate::{Error, Mark, Session};
@@ -50,8 +51,8 @@ pub struct Catalog {
     /// The user's own comes first, and has no path.
     pub(crate) homes: Vec<(Option<PathBuf>, Launcher)>,
     pub(crate) summaries: Summaries,
-    /// The key, version and size of each transcript at the last look.
-    pub(crate) seen: Option<Vec<(u64, u64, u64)>>,
+    /// Of the transcripts at the last look.
+    pub(crate) seen: Option<Sample>,
 }
 
 /// The transcripts of each of [`Catalog::homes`].
@@ -150,7 +151,7 @@ impl Catalog {
     pub(crate) fn survey(&mut self, filter: &Filter) -> Survey {
         let (homes, summaries) = (&self.homes, &mut self.summaries);
         let (survey, ()) = rayon::join(|| Survey::take(homes, filter), || summaries.reload());
-        self.seen = Some(survey.sizes());
+        self.seen = Some(Sample::of(&survey));
         survey
     }
 
@@ -158,7 +159,7 @@ impl Catalog {
         let deleted = self.summaries.all().find_map(|(_, known)| {
             let is_meant = !id.is_empty() && engine.is_none_or(|engine| engine == known.engine);
             let summary = known.summary.filter(|summary| is_meant && summary.id.starts_with(id))?;
-            let path = PathBuf::from(&*known.path);
+            let path = known.path;
             (!path.exists()).then_some(Error::Deleted { engine: known.engine, id: summary.id, path })
         });
         deleted.unwrap_or_else(|| Error::NotFound { id: id.to_owned() })
@@ -180,9 +181,5 @@ impl Survey {
 
     pub(crate) fn transcripts(&self) -> impl Iterator<Item = &Transcript> {
         self.homes.iter().flatten()
-    }
-
-    pub(crate) fn sizes(&self) -> Vec<(u64, u64, u64)> {
-        self.transcripts().map(|transcript| (transcript.key, transcript.version, transcript.size)).collect()
     }
 }

@@ -81,6 +81,15 @@ impl Index {
             .collect()
     }
 
+    pub(crate) fn bookmark(&self, key: u64) -> Result<Option<Bookmark>> {
+        stored_bookmark(&self.0, key.cast_signed())
+    }
+
+    /// Of transcripts.
+    pub(crate) fn count(&self) -> Result<usize> {
+        self.0.query_one("SELECT count(*) FROM bookmarks", [], |row| Ok(number(row, 0)? as usize))
+    }
+
     /// The stretches that have keys starting with each of `prefixes`, which are letters and digits.
     pub(crate) fn places(&self, prefixes: &[String]) -> Result<Places> {
         let query = prefixes.iter().map(|prefix| format!("\"{prefix}\"*")).collect::<Vec<_>>().join(" AND ");
@@ -107,10 +116,7 @@ impl Index {
             additions
         {
             let key = key.cast_signed();
-            let stored = batch
-                .prepare_cached("SELECT * FROM bookmarks WHERE key = ?")?
-                .query_one([key], bookmark)
-                .optional()?;
+            let stored = stored_bookmark(&batch, key)?;
             match (follows, stored) {
                 (None, Some(_)) => remove_text(&batch, key)?,
                 _ if *follows != stored => continue,
@@ -177,6 +183,10 @@ fn remove_text(database: &Connection, key: i64) -> Result<()> {
         .prepare_cached("DELETE FROM keys WHERE rowid IN (SELECT id FROM stretches WHERE key = ?)")?
         .execute([key])?;
     database.prepare_cached("DELETE FROM stretches WHERE key = ?")?.execute([key]).map(drop)
+}
+
+fn stored_bookmark(database: &Connection, key: i64) -> Result<Option<Bookmark>> {
+    database.prepare_cached("SELECT * FROM bookmarks WHERE key = ?")?.query_one([key], bookmark).optional()
 }
 
 fn bookmark(row: &Row<'_>) -> Result<Bookmark> {

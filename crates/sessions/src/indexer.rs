@@ -1,5 +1,6 @@
 //! Bringing the index up to date, a batch at a time, so that stopping at any instant loses little.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::ops::ControlFlow;
@@ -23,6 +24,7 @@ const BATCH_BYTES: usize = 2 << 20;
 const MIN_BACKLOG_BYTES: u64 = 4 << 20;
 /// Opening a transcript is about as much work as reading this.
 const MIN_TRANSCRIPT_BYTES: u64 = 16 << 10;
+const SAMPLE: usize = 200;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Default)]
@@ -67,15 +69,9 @@ impl Catalog {
     }
 
     fn backlog(&self) -> u64 {
-        let bookmarks = Index::read(&self.cache_dir, Index::bookmarks).unwrap_or_default();
-        let left = |&(key, version, size): &(u64, u64, u64)| match bookmarks.get(&key) {
-            Some(read) if read.version == version => 0,
-            Some(read) if read.offset < size => MIN_TRANSCRIPT_BYTES.max(size - read.offset),
-            _ => MIN_TRANSCRIPT_BYTES.max(size),
-        };
         match &self.seen {
-            Some(seen) => seen.iter().map(left).sum(),
-            None => Survey::take(&self.homes, &Filter::default()).sizes().iter().map(left).sum(),
+            Some(seen) => seen.backlog(&self.cache_dir),
+            None => Sample::of(&Survey::take(&self.homes, &Filter::default())).backlog(&self.cache_dir),
         }
     }
 
@@ -92,7 +88,7 @@ impl Catalog {
         let survey = self.survey(&Filter { all: true, ..Filter::default() });
         let bookmarks = writer.index.bookmarks()?;
         let mut transcripts: Vec<_> = survey.transcripts().collect();
-        transcripts.sort_by_key(|transcript| std::cmp::Reverse(transcript.modified));
+        transcripts.sort_by_key(|transcript| Reverse(transcript.modified));
         let mut indexed = Indexed { transcripts: 0, problems: survey.problems.clone() };
         for transcript in transcripts {
             let bookmark = bookmarks.get(&transcript.key).copied();
@@ -127,11 +123,43 @@ impl Catalog {
         let mut kept: HashSet<_> = survey.transcripts().map(|transcript| transcript.key).collect();
         let mut all: HashSet<_> = bookmarks.keys().copied().collect();
         for (key, known) in self.summaries.all() {
-            let path = Path::new(&*known.path);
+            let path = known.path;
             all.insert(key);
             kept.extend((!paths.contains(path.as_os_str()) && path.exists()).then_some(key));
         }
         all.difference(&kept).copied().collect()
+    }
+}
+
+/// Enough to tell how much is left to index without asking about every transcript: those that have changed
+/// are among the newest, and a count shows whether older ones are missing.
+pub(crate) struct Sample {
+    count: usize,
+    newest: Vec<Transcript>,
+}
+
+impl Sample {
+    pub(crate) fn of(survey: &Survey) -> Self {
+        let mut all: Vec<_> = survey.transcripts().collect();
+        if all.len() > SAMPLE {
+            all.select_nth_unstable_by_key(SAMPLE, |transcript| Reverse(transcript.modified));
+        }
+        Self { count: all.len(), newest: all.into_iter().take(SAMPLE).cloned().collect() }
+    }
+
+    fn backlog(&self, dir: &Path) -> u64 {
+        let known = Index::read(dir, |index| {
+            let bookmarks = self.newest.iter().map(|transcript| index.bookmark(transcript.key));
+            Ok((index.count()?, bookmarks.collect::<Result<Vec<_>, _>>()?))
+        });
+        let (indexed, bookmarks) = known.unwrap_or_else(|| (0, vec![None; self.newest.len()]));
+        let left = |(transcript, bookmark): (&Transcript, Option<Bookmark>)| match bookmark {
+            Some(read) if read.version == transcript.version => 0,
+            Some(read) if read.offset < transcript.size => transcript.size - read.offset,
+            _ => transcript.size,
+        };
+        let missing = self.count.saturating_sub(indexed) as u64;
+        self.newest.iter().zip(bookmarks).map(left).sum::<u64>() + missing * MIN_TRANSCRIPT_BYTES
     }
 }
 

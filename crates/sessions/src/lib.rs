@@ -11,6 +11,7 @@ mod indexer;
 mod marks;
 mod nesting;
 mod project;
+mod records;
 mod search;
 mod select;
 mod session;

@@ -62,7 +62,7 @@ impl Session {
             pinned: false,
             archived: summary.archived == Some(true),
             home: home.map(Path::to_owned),
-            path: transcript.path.clone(),
+            path: transcript.path.to_path_buf(),
             transcript,
         }
     }

@@ -1,9 +1,7 @@
-//! The cache behind lists: one file that is replaced whole, so that nobody ever waits for it.
+//! The cache behind lists.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
-use std::io::{self, Write};
-use std::ops::Range;
+use std::collections::{BTreeSet, HashMap};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use ptln_engines::Problem;
@@ -11,23 +9,23 @@ use ptln_engines::sessions::{Ledger, Summary, Transcript};
 use ptln_vocabulary::{Engine, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::cache::{self, EDITION};
+use crate::cache::EDITION;
+use crate::records::Records;
 
-/// Summarising a transcript again takes about as long as writing this much of the file.
-const BYTES_A_CHANGE: usize = 64 << 10;
+/// Summarising a transcript again takes about as long as saving this many.
+const SAVED_A_CHANGE: usize = 200;
 
 /// What is known of one version of a transcript.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Known<'a> {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Known {
     version: u64,
     pub(crate) engine: Engine,
-    #[serde(borrow)]
-    pub(crate) path: Cow<'a, str>,
+    pub(crate) path: PathBuf,
     pub(crate) summary: Option<Summary>,
     pub(crate) usage: Option<Usage>,
 }
 
-impl Known<'_> {
+impl Known {
     pub(crate) fn count(&mut self, ledger: &Ledger) {
         self.usage = Some(ledger.total());
         if let Some(summary) = &mut self.summary {
@@ -35,75 +33,54 @@ impl Known<'_> {
         }
     }
 
+    /// One with a path that is not UTF-8 cannot be stored, and is read again each time.
     pub(crate) fn encode(&self) -> Vec<u8> {
-        // A directory that is not UTF-8 cannot be stored, and is read again each time.
         postcard::to_stdvec(self).unwrap_or_default()
     }
 }
 
-/// Records are decoded only as they are asked for.
-#[derive(Default)]
 pub(crate) struct Summaries {
     path: PathBuf,
-    bytes: Vec<u8>,
-    /// Sorted by key.
-    places: Vec<(u64, Range<usize>)>,
+    saved: Records,
     /// Not yet saved. An empty one is to be forgotten.
     changes: HashMap<u64, Vec<u8>>,
 }
 
 impl Summaries {
     pub(crate) fn new(dir: &Path) -> Self {
-        Self { path: dir.join(format!("summaries-{EDITION}")), ..Self::default() }
+        Self {
+            path: dir.join(format!("summaries-{EDITION}")),
+            saved: Records::default(),
+            changes: HashMap::new(),
+        }
     }
 
-    /// Takes up what other processes have saved. A file that is missing or damaged has nothing in it.
+    /// Takes up what other processes have saved.
     pub(crate) fn reload(&mut self) {
-        self.bytes =
-            self.path.is_file().then(|| std::fs::read(&self.path).ok()).flatten().unwrap_or_default();
-        self.places.clear();
-        let all = cache::unseal(&self.bytes).unwrap_or_default();
-        let mut rest = all;
-        while let Ok(((key, record), after)) = postcard::take_from_bytes::<([u8; 8], &[u8])>(rest) {
-            let end = all.len() - after.len();
-            self.places.push((u64::from_le_bytes(key), end - record.len()..end));
-            rest = after;
-        }
+        self.saved = Records::open(&self.path);
     }
 
     /// What is known of it, read anew if it has changed. That is told by the flag, and is worth a [`Self::put`].
-    pub(crate) fn of<'a>(&'a self, transcript: &'a Transcript) -> Result<(Known<'a>, bool), Problem> {
+    pub(crate) fn of(&self, transcript: &Transcript) -> Result<(Known, bool), Problem> {
         let Transcript { key, version, engine, .. } = *transcript;
-        let saved = self.places.binary_search_by_key(&key, |(key, _)| *key).ok();
-        let records = [
-            saved.map(|place| &self.bytes[self.places[place].1.clone()]),
-            self.changes.get(&key).map(|it| &**it),
-        ];
-        let known =
-            records.into_iter().flatten().filter_map(|record| postcard::from_bytes::<Known<'_>>(record).ok());
-        let mut name = None;
-        let current = known.filter(|known| {
-            if known.version != version {
-                name =
-                    known.summary.as_ref().and_then(|summary| Some((summary.started, summary.name.clone()?)));
-            }
-            known.version == version
-        });
-        if let Some(known) = current.max_by_key(|known| known.usage.is_some()) {
-            return Ok((known, false));
-        }
+        let records = [self.saved.get(key), self.changes.get(&key).cloned()].into_iter().flatten();
+        let known = records.filter_map(|record| postcard::from_bytes::<Known>(&record).ok());
+        let earlier = match known.max_by_key(|known| (known.version == version, known.usage.is_some())) {
+            Some(known) if known.version == version => return Ok((known, false)),
+            earlier => earlier.and_then(|known| known.summary),
+        };
         let mut summary = transcript.summary()?;
         // A name stays when the session grows past the record of it.
-        if let Some((summary, (started, name))) = summary.as_mut().zip(name)
-            && summary.started == started
+        if let Some((summary, earlier)) = summary.as_mut().zip(earlier)
+            && summary.started == earlier.started
         {
-            summary.name.get_or_insert(name);
+            summary.name = summary.name.take().or(earlier.name);
         }
-        Ok((Known { version, engine, path: transcript.path.to_string_lossy(), summary, usage: None }, true))
+        Ok((Known { version, engine, path: transcript.path.to_path_buf(), summary, usage: None }, true))
     }
 
-    pub(crate) fn all(&self) -> impl Iterator<Item = (u64, Known<'_>)> {
-        self.records().filter_map(|(key, record)| Some((key, postcard::from_bytes(record).ok()?)))
+    pub(crate) fn all(&self) -> impl Iterator<Item = (u64, Known)> {
+        self.records().filter_map(|(key, record)| Some((key, postcard::from_bytes(&record).ok()?)))
     }
 
     pub(crate) fn put(&mut self, key: u64, record: Vec<u8>) {
@@ -116,37 +93,24 @@ impl Summaries {
 
     /// Failing to is no loss.
     pub(crate) fn save_if_worthwhile(&mut self) {
-        if self.changes.len() * BYTES_A_CHANGE > self.bytes.len() {
+        if self.changes.len() * SAVED_A_CHANGE > self.saved.len() {
             self.save().ok();
         }
     }
 
     pub(crate) fn save(&mut self) -> io::Result<()> {
-        if self.changes.is_empty() {
-            return Ok(());
+        if !self.changes.is_empty() {
+            self.reload();
+            Records::replace(&self.path, self.records())?;
+            self.changes.clear();
+            self.reload();
         }
-        self.reload();
-        let mut records: Vec<_> = self.records().filter(|(_, record)| !record.is_empty()).collect();
-        records.sort_unstable_by_key(|(key, _)| *key);
-        let mut bytes = Vec::with_capacity(records.iter().map(|(_, record)| record.len() + 16).sum());
-        for (key, record) in records {
-            bytes =
-                postcard::to_extend(&(key.to_le_bytes(), record.len()), bytes).map_err(io::Error::other)?;
-            bytes.extend_from_slice(record);
-        }
-        let dir = self.path.parent().unwrap_or(&self.path);
-        cache::create_dir(dir)?;
-        let mut file = tempfile::NamedTempFile::new_in(dir)?;
-        file.write_all(&cache::seal(bytes))?;
-        file.persist(&self.path)?;
-        self.changes.clear();
-        self.reload();
         Ok(())
     }
 
-    fn records(&self) -> impl Iterator<Item = (u64, &[u8])> {
-        let unchanged = self.places.iter().filter(|(key, _)| !self.changes.contains_key(key));
-        let changed = self.changes.iter().map(|(key, record)| (*key, &**record));
-        unchanged.map(|(key, place)| (*key, &self.bytes[place.clone()])).chain(changed)
+    fn records(&self) -> impl Iterator<Item = (u64, Vec<u8>)> {
+        let keys: BTreeSet<_> = self.saved.keys().chain(self.changes.keys().copied()).collect();
+        let record = |key| Some((key, self.changes.get(&key).cloned().or_else(|| self.saved.get(key))?));
+        keys.into_iter().filter_map(record).filter(|(_, record)| !record.is_empty())
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn scan(engine: Engine, path: &Path, queries: &[(&str, &str)]) -> Sca
         let (id, millis, state): (String, Option<i64>, Option<String>) = row.try_into()?;
         Ok(Transcript {
             engine,
-            path: path.to_owned(),
+            path: path.into(),
             key: hash((path.as_os_str(), &id)),
             row: Some(id),
             modified: millis.and_then(DateTime::from_timestamp_millis).unwrap_or_default(),

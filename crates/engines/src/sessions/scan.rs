@@ -74,11 +74,11 @@ pub fn roots(launcher: &Launcher) -> Vec<Root> {
 
 impl Scan {
     pub fn and(mut self, mut more: Self) -> Self {
-        if self.transcripts.is_empty() {
-            self.transcripts = more.transcripts;
-        } else {
-            self.transcripts.append(&mut more.transcripts);
+        // Their order means nothing, so the fewer are moved.
+        if self.transcripts.len() < more.transcripts.len() {
+            std::mem::swap(&mut self.transcripts, &mut more.transcripts);
         }
+        self.transcripts.append(&mut more.transcripts);
         self.problems.append(&mut more.problems);
         self
     }
@@ -147,7 +147,7 @@ impl Walk<'_> {
             let path = entry.path();
             match entry.metadata().and_then(|it| if it.is_symlink() { path.metadata() } else { Ok(it) }) {
                 Ok(about) if about.is_file() => {
-                    scan.transcripts.push(Transcript::file(self.engine, path, &about))
+                    scan.transcripts.push(Transcript::file(self.engine, path.into(), &about))
                 }
                 Ok(_) => scan.problems.push(unreadable(&path, "it is not a file")),
                 Err(error) => scan.fail(&path, &error),
@@ -158,7 +158,7 @@ impl Walk<'_> {
 }
 
 impl Transcript {
-    pub(super) fn file(engine: Engine, path: PathBuf, about: &Metadata) -> Self {
+    pub(super) fn file(engine: Engine, path: Arc<Path>, about: &Metadata) -> Self {
         Self {
             engine,
             key: hash(path.as_os_str()),

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::{ControlFlow, Range};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
@@ -23,7 +23,7 @@ const MAX_FORKS: usize = 32;
 #[derive(Clone, Debug)]
 pub struct Transcript {
     pub engine: Engine,
-    pub path: PathBuf,
+    pub path: Arc<Path>,
     /// The session's id, in a database.
     pub row: Option<String>,
     /// Stands for `path` and `row`.

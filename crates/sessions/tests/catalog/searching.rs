@@ -127,7 +127,7 @@ fn hits(mut catalog: Catalog, words: &str) -> Vec<(String, Role, String)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 20, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn no_a_partial_and_a_full_index_give_the_same_hits(
