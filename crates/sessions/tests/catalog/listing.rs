@@ -34,7 +34,8 @@ fn a_rewritten_a_truncated_and_a_deleted_file_are_noticed() {
 #[test]
 fn huge_first_and_last_lines_are_read_and_every_word_in_them_is_found() {
     let machine = Machine::new();
-    let huge = |word: &str| format!("Start {0} {word} {0}\nend{word}", "é \"filler\"\n".repeat(110_000));
+    let filler = format!("é \"filler\"\n{}", " ".repeat(1000));
+    let huge = |word: &str| format!("Start {0} {word} {0}\nend{word}", filler.repeat(1100));
     Transcript::claude("one", "/a")
         .branch("b")
         .user(&huge("walrus"))
