@@ -21,6 +21,8 @@ pub struct Program {
     /// The opener's own name for it: letters, digits and `-`.
     pub tag: Option<String>,
     pub label: Label,
+    /// A shell's status is only that of its last command, so it never fails.
+    pub is_shell: bool,
 }
 
 /// How a pane appears in the two status rows. Its text is shown and never interpreted.

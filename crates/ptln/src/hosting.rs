@@ -88,7 +88,7 @@ pub(crate) async fn enter(cx: &Context, workspace: &Workspace, opened: &[Opened]
         let left = host.panes().await.unwrap_or_default().iter().filter(|pane| !pane.is_dialog).count();
         if left > 0 {
             cx.ui.note(format!("{} still running; `ptln tmux` goes back", text::count(left, "session")));
-        } else if workspace.saved_count(false).is_ok_and(|count| count > 0) {
+        } else if workspace.saved_count().is_ok_and(|count| count > 0) {
             cx.ui.note(COMING_BACK);
         }
     }

@@ -3,6 +3,7 @@
 use chrono::Utc;
 use ptln_engines::interactive;
 use ptln_sessions::{Filter, Session};
+use ptln_vocabulary::Engine;
 
 use crate::live::RECENT;
 use crate::{Error, Record, Workspace};
@@ -18,10 +19,14 @@ impl Workspace {
         for folder in std::fs::read_dir(self.records_dir()).into_iter().flatten().flatten() {
             let key = folder.file_name().to_string_lossy().into_owned();
             if panes.iter().all(|pane| pane.tag.as_ref() != Some(&key)) {
-                let closed = self.update(&key, |record| *record.closed.get_or_insert_with(Utc::now));
-                let is_recent = closed.is_ok_and(|closed| Utc::now() - closed < RECENT);
-                // It has links to the user's own folders, which this does not follow.
-                std::fs::remove_dir_all(if is_recent { self.scratch_dir(&key) } else { folder.path() }).ok();
+                let scratch = self.scratch_dir(&key);
+                // Every engine is asked, in case the record is damaged.
+                if Engine::ALL.iter().all(|&engine| interactive::settle(engine, &scratch)) {
+                    let closed = self.update(&key, |record| *record.closed.get_or_insert_with(Utc::now));
+                    let is_recent = closed.is_ok_and(|closed| Utc::now() - closed < RECENT);
+                    // It has links to the user's own folders, which this does not follow.
+                    std::fs::remove_dir_all(if is_recent { scratch } else { folder.path() }).ok();
+                }
             }
         }
         Ok(())
@@ -36,7 +41,9 @@ impl Workspace {
         };
         self.update(key, |now| {
             if let Some(session) = session.as_ref().filter(|_| now.launch.id == record.launch.id) {
-                (now.launch.id, now.launch.has_history) = (Some(session.id.clone()), true);
+                now.launch.id = Some(session.id.clone());
+                // Some engines write a transcript before anything is said, and cannot resume it.
+                now.launch.has_history |= session.has_title();
                 now.title = session.has_title().then(|| crate::without_secrets(&session.title));
             }
         })?;

@@ -214,7 +214,7 @@ impl Workspace {
     pub async fn require_person(&self, to: &str) -> Result<(), Error> {
         if ptln_process::is_guarded_within(self.home.root()) || self.own_session().await?.is_some() {
             return Err(Error::refused(
-                format!("Only a person can {to}, and an agent is running this"),
+                format!("Only a person may {to}, and an agent is running this"),
                 "Use the ctrl-\\ menu, or your own shell",
             ));
         }

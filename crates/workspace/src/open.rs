@@ -164,7 +164,8 @@ impl Workspace {
         };
         self.write_record(&record)?;
         let (dir, label) = (record.launch.dir.clone(), Label { name: record.name(), ..Label::default() });
-        let program = Program { argv: invocation.argv, dir, environment, tag: Some(key), label };
+        let program =
+            Program { argv: invocation.argv, dir, environment, tag: Some(key), label, is_shell: false };
         let pane = self.start(&host, program, place).await?;
         Ok(Opened { pane, record: Some(record), is_new: true, notices })
     }
@@ -175,8 +176,14 @@ impl Workspace {
             PathBuf::from(std::env::var_os("SHELL").filter(|it| !it.is_empty()).unwrap_or("sh".into()));
         let label = Label { name: base_name(&shell), ..Label::default() };
         let environment = environment(dir, []);
-        let program =
-            Program { argv: vec![shell.into()], dir: dir.to_owned(), environment, tag: None, label };
+        let program = Program {
+            argv: vec![shell.into()],
+            dir: dir.to_owned(),
+            environment,
+            tag: None,
+            label,
+            is_shell: true,
+        };
         let _opening = self.hold("opening")?;
         let pane = self.start(&Host::choose(&self.site).await?, program, place).await?;
         Ok(Opened { pane, record: None, is_new: true, notices: Vec::new() })

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ptln_mux::{Order, Pane, PaneId, Place};
 
-use crate::saved::{Content, SavedPane};
+use crate::saved::{Content, SavedPane, count};
 use crate::{Error, Launch, Opened, Opening, Workspace};
 
 /// A disk may be mounted or an engine installed by the next time, but not every loss is passing.
@@ -26,46 +26,60 @@ impl Workspace {
         self.require_person("open sessions").await?;
         let _saving = self.hold("saving")?;
         let has_host = self.host().await?.is_some();
-        let windows = self.saved()?.waiting(has_host);
+        self.change_saved(|saved| saved.queue(has_host))?;
+        let windows = self.saved()?.unopened;
         if windows.is_empty() && !has_host {
             return Err(Error::refused(
                 "No workspace has been saved",
                 "Open a session with `ptln` or `ptln new`",
             ));
         }
-        let (mut restored, mut unopened) = (Restored::default(), Vec::new());
-        let (mut rows, mut focus) = (Vec::new(), None);
+        let (mut restored, mut orders, mut focus) = (Restored::default(), Vec::new(), None);
         for window in windows {
             let mut row = Vec::<(PaneId, u16)>::new();
             for pane in window {
                 let place = row.last().map_or(Place::Window, |&(left, _)| Place::Beside(left));
-                match self.reopen(pane.content.clone(), place).await {
+                let outcome = self.reopen(pane.content.clone(), place).await;
+                self.tick_off(outcome.is_ok()).await?;
+                match outcome {
                     Ok(opened) => {
                         row.extend(opened.is_new.then_some((opened.pane, pane.columns)));
                         focus = pane.has_keyboard.then_some(Order::Focus(opened.pane)).or(focus);
                         restored.opened.push(opened);
                     }
-                    Err(error) => {
-                        restored.failures.push(error);
-                        unopened.push(SavedPane { failures: pane.failures + 1, has_keyboard: false, ..pane });
-                    }
+                    Err(error) => restored.failures.push(error),
                 }
             }
-            rows.extend((row.len() > 1).then_some(row));
+            if row.len() > 1 {
+                orders.extend(widths(&row, &self.panes().await?));
+            }
         }
-        let Some(host) = self.host().await? else { return Ok(restored) };
-        let panes = host.panes().await?;
-        for order in rows.iter().flat_map(|row| widths(row, &panes)).chain(focus) {
-            // A program may have ended already.
-            host.order(order).await.ok();
+        if let Some(host) = self.host().await? {
+            for order in orders.into_iter().chain(focus) {
+                // A program may have ended already.
+                host.order(order).await.ok();
+            }
         }
-        let panes = host.panes().await?;
-        self.save(&panes)?;
-        unopened.retain(|pane| pane.failures < MAX_FAILURES);
-        if !panes.is_empty() {
-            self.change_saved(|saved| (saved.earlier, saved.unopened) = (Vec::new(), unopened))?;
+        let left = count(&self.saved()?.earlier);
+        if let Some(last) = restored.opened.last_mut().filter(|_| left > 1) {
+            last.notices.push(format!("{left} more were open before these; `ptln --resume` again adds them"));
         }
         Ok(restored)
+    }
+
+    /// Records each pane as it is dealt with, so that an interrupted restore neither loses nor doubles any.
+    async fn tick_off(&self, has_opened: bool) -> Result<(), Error> {
+        self.save(&self.panes().await?)?;
+        self.change_saved(|saved| {
+            let done =
+                saved.unopened.iter_mut().find(|window| !window.is_empty()).map(|window| window.remove(0));
+            let again =
+                done.map(|pane| SavedPane { failures: pane.failures + 1, has_keyboard: false, ..pane });
+            saved.unopened.extend(
+                again.filter(|pane| !has_opened && pane.failures < MAX_FAILURES).map(|pane| vec![pane]),
+            );
+            saved.unopened.retain(|window| !window.is_empty());
+        })
     }
 
     async fn reopen(&self, content: Content, place: Place) -> Result<Opened, Error> {
@@ -77,12 +91,14 @@ impl Workspace {
             Content::Shell(dir) => return Err(gone(&dir)),
             Content::Session(launch) => launch,
         };
-        match self.session_of(&launch).transpose() {
-            Some(Ok(session)) if !launch.dir.is_dir() => {
-                (launch.dir, launch.has_history) = (Launch::resuming(&session)?.dir, true)
+        match self.session_of(&launch) {
+            Ok(Some(session)) if launch.has_history || session.has_title() => {
+                launch.has_history = true;
+                if !launch.dir.is_dir() {
+                    launch.dir = Launch::resuming(&session)?.dir;
+                }
             }
-            Some(Ok(_)) => launch.has_history = true,
-            Some(Err(error)) if launch.has_history => return Err(error),
+            Err(error) if launch.has_history => return Err(error),
             _ if !launch.dir.is_dir() => return Err(gone(&launch.dir)),
             _ => launch.id = None,
         }

@@ -17,12 +17,12 @@ pub(crate) struct Saved {
     version: u32,
     /// Those of the running host, or else of the last.
     pub(crate) windows: Windows,
-    /// Those of the host before that one, unless they were brought back.
+    /// Those of a host before that one, until they are brought back.
     #[serde(default)]
     pub(crate) earlier: Windows,
-    /// What could not be brought back, for a reason that may pass.
+    /// What a restore has yet to open, or could not for a reason that may pass.
     #[serde(default)]
-    pub(crate) unopened: Vec<SavedPane>,
+    pub(crate) unopened: Windows,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -44,11 +44,20 @@ pub(crate) enum Content {
 }
 
 impl Saved {
-    /// What is left to bring back.
-    pub(crate) fn waiting(&self, has_host: bool) -> Windows {
-        let set = if has_host || self.windows.is_empty() { &self.earlier } else { &self.windows };
-        set.iter().cloned().chain(self.unopened.iter().map(|pane| vec![pane.clone()])).collect()
+    /// Makes `unopened` all that a restore is to open now.
+    pub(crate) fn queue(&mut self, has_host: bool) {
+        let was_interrupted = self.unopened.iter().flatten().any(|pane| pane.failures == 0);
+        let set = match has_host {
+            false if !self.windows.is_empty() => std::mem::take(&mut self.windows),
+            _ if was_interrupted => Vec::new(),
+            _ => std::mem::take(&mut self.earlier),
+        };
+        self.unopened.splice(0..0, set);
     }
+}
+
+pub(crate) fn count(windows: &Windows) -> usize {
+    windows.iter().map(Vec::len).sum()
 }
 
 impl Workspace {
@@ -76,16 +85,20 @@ impl Workspace {
         if saved == before { Ok(()) } else { write(&self.saved_file(), &saved) }
     }
 
-    /// How many panes [`Workspace::restore`] would open.
-    pub fn saved_count(&self, has_host: bool) -> Result<usize, Error> {
-        Ok(self.saved()?.waiting(has_host).iter().map(Vec::len).sum())
+    /// How many panes [`Workspace::restore`] would open if no host were running.
+    pub fn saved_count(&self) -> Result<usize, Error> {
+        let mut saved = self.saved()?;
+        saved.queue(false);
+        Ok(count(&saved.unopened))
     }
 
     /// Keeps the last host's set from being saved over by one that is about to start.
     pub(crate) fn set_saved_aside(&self) -> Result<(), Error> {
         self.change_saved(|saved| {
-            if !saved.windows.is_empty() {
-                saved.earlier = std::mem::take(&mut saved.windows);
+            // A lone pane is a quick visit or the last to be closed, and does not push out a day's work.
+            let last = std::mem::take(&mut saved.windows);
+            if count(&last) >= count(&saved.earlier).clamp(1, 2) {
+                saved.earlier = last;
             }
         })
     }

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use ptln_engines::interactive;
 use ptln_memory::{Memory, Writer};
 use ptln_mux::{Host, Label, Order, Pane, PaneId};
 use ptln_vocabulary::{Activity, Permissions, text};
@@ -123,7 +124,7 @@ impl<'a> Watcher<'a> {
             if let Some(label) =
                 self.sessions.get_mut(&pane.id).map(|it| &mut it.label).filter(|it| it.activity.is_some())
             {
-                (label.activity, label.note) = (None, "It has failed; Enter closes this pane".to_owned());
+                label.activity = None;
                 self.host.order(Order::Label { pane: pane.id, label: label.clone() }).await?;
             }
         }
@@ -162,7 +163,9 @@ impl<'a> Watcher<'a> {
         // A stop hook tells this of an ordinary turn, but not of one that failed.
         let has_ended =
             before == Some(Activity::Working) && activity == Activity::Idle && !record.was_just_asked();
-        if (has_ended && record.launch.has_history) || (record.is_unread && pane.is_seen) {
+        // A conversation that is being shown again can look like work.
+        let has_begun = record.signal.is_some() || !interactive::has_stop_hook(record.launch.engine);
+        if (has_ended && has_begun && record.launch.has_history) || (record.is_unread && pane.is_seen) {
             self.workspace.update(&record.key, |record| record.is_unread = !pane.is_seen)?;
         }
         let prompt = Prompt { host: self.host.clone(), pane: pane.id, engine: record.launch.engine };
@@ -178,6 +181,8 @@ impl<'a> Watcher<'a> {
                 }
             });
         }
+        // A login or a setting need not be followed by any hook.
+        interactive::settle(record.launch.engine, &self.workspace.scratch_dir(&record.key));
         if is_new || has_memory_changed {
             watched.memory = memory_note(record).await;
         }

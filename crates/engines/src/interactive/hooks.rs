@@ -65,7 +65,7 @@ pub fn read_hook(engine: Engine, input: &[u8]) -> Signal {
 
 /// What the hook prints before it exits with 0. After a stop, the engine continues with `go_on`.
 pub fn hook_reply(engine: Engine, input: &[u8], go_on: Option<&str>, scratch: &Path) -> String {
-    (ui(engine).after_event)(scratch);
+    super::settle(engine, scratch);
     let reply = match parse(engine, input).filter(|(_, event)| !is_from_subagent(event)) {
         Some((Moment::Stopped, event)) => go_on
             .filter(|_| (ui(engine).last_reply)(&event).is_some())

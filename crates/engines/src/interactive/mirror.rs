@@ -37,15 +37,17 @@ pub(crate) fn link(target: &Path, path: &Path) -> io::Result<()> {
 
 /// Moves what the engine saved in `mirror`, as a new entry or over a link, to where it was meant to go.
 ///
-/// Of two versions of a file the later wins, as it would without us. What cannot be moved stays.
-pub(crate) fn settle(real: &Path, mirror: &Path, except: &[&str]) {
+/// Of two versions of a file the later wins, as it would without us. False if something could not be moved.
+pub(crate) fn settle(real: &Path, mirror: &Path, except: &[&str]) -> bool {
+    let mut is_settled = true;
     for entry in std::fs::read_dir(mirror).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
         let is_passing = name.ends_with(".tmp") || name.ends_with(".lock");
         if !is_passing && !except.contains(&name.as_str()) && !entry.path().is_symlink() {
-            hand_over(&entry.path(), &real.join(entry.file_name())).ok();
+            is_settled &= hand_over(&entry.path(), &real.join(entry.file_name())).is_ok();
         }
     }
+    is_settled
 }
 
 fn hand_over(saved: &Path, original: &Path) -> io::Result<()> {

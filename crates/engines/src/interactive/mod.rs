@@ -86,6 +86,13 @@ pub async fn invocation(launcher: &Launcher, sitting: &Sitting<'_>) -> Result<In
     Ok(seat.finish())
 }
 
+/// Moves what the engine has saved in a sitting's `scratch` folder, such as a login, to the user's own folders.
+///
+/// The folder must not be deleted until this has said true after the engine's end.
+pub fn settle(engine: Engine, scratch: &Path) -> bool {
+    (ui(engine).settle)(scratch)
+}
+
 /// The permissions with which `engine` can be started.
 pub fn permissions(engine: Engine) -> &'static [Permissions] {
     ui(engine).permissions
@@ -98,8 +105,8 @@ pub(crate) struct Ui {
     pub(crate) events: &'static [(&'static str, hooks::Moment)],
     /// What was said last before a stop, or nothing if the turn really ended in an error.
     pub(crate) last_reply: fn(&Value) -> Option<String>,
-    /// Tends the scratch folder while the hook runs.
-    pub(crate) after_event: fn(&Path),
+    /// See [`settle`].
+    pub(crate) settle: fn(&Path) -> bool,
     pub(crate) activity: fn(&Screen<'_>) -> Option<Activity>,
     pub(crate) has_draft: fn(&Screen<'_>) -> bool,
     pub(crate) places: fn(&Launcher) -> Places,
@@ -111,7 +118,7 @@ impl Ui {
         permissions: &[Permissions::Default],
         events: &[],
         last_reply: |event| Some(event["last_assistant_message"].text().to_owned()),
-        after_event: |_| (),
+        settle: |_| true,
         activity: |_| None,
         has_draft: |_| false,
         places: |_| Places::default(),

@@ -47,6 +47,7 @@ impl Tmux {
                 format!("set -p @tag {}", word(program.tag.as_deref().unwrap_or_default())),
                 format!("set -p @dir {}", word(&program.dir)),
                 label("", &program.label),
+                format!("set -p remain-on-exit {}", if program.is_shell { "off" } else { "failed" }),
                 "select-window".into(),
                 SET_UP_PANE.into(),
                 SHARE_WIDTH.into(),
@@ -97,7 +98,9 @@ fn pane_size() -> (u16, u16) {
 pub(crate) async fn become_pane(site: &Site, role: &str, subject: &str) -> Result<(), Error> {
     let variable = |name| site.launcher.variable(name);
     let inheriting = |argv| -> io::Result<(Vec<OsString>, PathBuf, Vec<_>)> {
-        Ok((argv, std::env::current_dir()?, std::env::vars_os().collect()))
+        // tmux starts a pane whose folder is gone where the server runs.
+        let dir = Some(std::env::current_dir()?).filter(|dir| *dir != site.dir).or_else(std::env::home_dir);
+        Ok((argv, dir.unwrap_or_else(|| "/".into()), std::env::vars_os().collect()))
     };
     let (argv, dir, mut environment) = match role {
         SHELL => inheriting(vec![variable("SHELL").unwrap_or_else(|| "sh".into())])?,

@@ -1,5 +1,6 @@
 //! Asking tmux what panes it has.
 
+use std::path::Path;
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
@@ -53,7 +54,8 @@ fn parse(line: &str) -> Option<Pane> {
         id: PaneId(id.strip_prefix('%')?.parse().ok()?),
         tag: (!tag.is_empty()).then(|| text(tag)),
         pid: pid.parse().ok()?,
-        dir: text(if dir.is_empty() { first_dir } else { dir }).into(),
+        dir: text(if first_dir.is_empty() || Path::new(&text(dir)).is_dir() { dir } else { first_dir })
+            .into(),
         window: window.parse().ok()?,
         columns: columns.parse().ok()?,
         title: text(title),

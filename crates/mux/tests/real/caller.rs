@@ -55,6 +55,7 @@ async fn open(host: &Host, name: &str, script: &str) -> Result<(), Error> {
         dir: std::env::current_dir()?,
         environment: std::env::vars_os().collect(),
         tag: None,
+        is_shell: false,
         label: Label { name: name.into(), ..Label::default() },
     };
     host.open(program, Place::Window).await.map(drop)

@@ -31,6 +31,9 @@ fn shift_enter_is_not_enter(rig: Rig) {
     let terminal = rig.attach();
     terminal.send("\x1b[13;2u\r\x1b[27;2;13~.");
     assert_eq!(one.until("."), "\x1b[13;2u\r\x1b[13;2u.");
+    // Shift that is still down from a capital.
+    terminal.send("A\x1b[27;2;32~B\x1b[27;2;127~;");
+    assert!(one.until(";").ends_with("A B\x7f;"));
 }
 
 fn a_large_paste_arrives_byte_for_byte(rig: Rig) {

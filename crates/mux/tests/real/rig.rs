@@ -61,6 +61,7 @@ impl Rig {
             dir: self.env.repo(),
             environment: self.env.variables().collect(),
             tag: None,
+            is_shell: false,
             label: Label { name: name.into(), ..Label::default() },
         }
     }

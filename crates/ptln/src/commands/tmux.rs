@@ -37,7 +37,7 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     } else if workspace.host().await?.is_some() {
         hosting::enter(cx, &workspace, &[]).await
     } else {
-        let (dir, has_saved) = (cx.dir()?, workspace.saved_count(false).is_ok_and(|count| count > 0));
+        let (dir, has_saved) = (cx.dir()?, workspace.saved_count().is_ok_and(|count| count > 0));
         let mut opened =
             workspace.open(Launch::new(hosting::usual_engine(&workspace, &dir)?, dir).into()).await?;
         opened.notices.extend(has_saved.then(|| hosting::COMING_BACK.to_owned()));

@@ -143,6 +143,22 @@ fn a_conversation_is_handed_off_and_its_first_agent_can_be_asked() {
 
 #[test]
 #[ignore = "needs the real engines: cargo xtask e2e"]
+fn gemini_keeps_a_setting_and_comes_back_though_nothing_was_said() {
+    let (env, _model) = machine(&[engines::GEMINI], "classic");
+    let terminal = env.terminal(["new"]);
+    terminal.wait_for("Type your message");
+    terminal.wait_until("its session", |_| {
+        state(&env)["sessions"][0]["id"].as_str().is_some_and(|id| id.len() > 8)
+    });
+    say(&terminal, "/vim");
+    terminal.wait_for("INSERT");
+    env.ptln(["--quit"]).expect_exit(0);
+    wait_until("the setting", || env.read(env.home().join(".gemini/settings.json")).contains("vimMode"));
+    env.terminal(["--resume"]).wait_for("INSERT");
+}
+
+#[test]
+#[ignore = "needs the real engines: cargo xtask e2e"]
 fn llm_is_recognised_by_its_log_and_resumed() {
     let (env, model) = machine(&[LLM], "classic");
     model.on("First task", [Step::say("First reply.")]);

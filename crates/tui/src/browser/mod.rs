@@ -100,7 +100,7 @@ struct Browser<'a> {
 
 impl<'a> Browser<'a> {
     fn new(workspace: &'a Workspace, workers: Workers) -> Self {
-        let saved = workspace.saved_count(false);
+        let saved = workspace.saved_count();
         Self {
             workspace,
             workers,

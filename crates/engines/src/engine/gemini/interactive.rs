@@ -31,7 +31,7 @@ pub(crate) const UI: Ui = Ui {
         ("SessionEnd", Moment::Closed),
     ],
     last_reply,
-    after_event: carry_back,
+    settle: carry_back,
     activity,
     has_draft,
     places,
@@ -131,15 +131,14 @@ fn add_extension(seat: &mut Seat<'_>) -> Result<(), Problem> {
     Ok(())
 }
 
-fn carry_back(scratch: &Path) {
+fn carry_back(scratch: &Path) -> bool {
     let mirror = scratch.join(HOME).join(".gemini");
-    if let Ok(sessions) = mirror.join("tmp").read_link()
-        && let Some(real) = sessions.parent()
-    {
-        settle(real, &mirror, &["extensions"]);
-        settle(&real.join("extensions"), &mirror.join("extensions"), &[PLUGIN]);
-        reflect(real, &mirror, &["extensions"]).ok();
-    }
+    let Ok(sessions) = mirror.join("tmp").read_link() else { return true };
+    let real = sessions.parent().unwrap_or(&sessions);
+    let is_settled = settle(real, &mirror, &["extensions"])
+        & settle(&real.join("extensions"), &mirror.join("extensions"), &[PLUGIN]);
+    reflect(real, &mirror, &["extensions"]).ok();
+    is_settled
 }
 
 /// From the transcript, since the event has all that was said in the turn, parts of it twice, even if
@@ -193,7 +192,9 @@ fn is_dialog(screen: &Screen<'_>) -> bool {
 }
 
 fn has_draft(screen: &Screen<'_>) -> bool {
-    input(screen).is_some_and(|text| !text.starts_with("Type your") && !text.starts_with("Press 'i'"))
+    input(screen).is_some_and(|text| {
+        !["Type your", "Press 'i'", "Press 'Esc'"].iter().any(|hint| text.starts_with(hint))
+    })
 }
 
 /// What follows the mark of the prompt, which is below the lowest rule.

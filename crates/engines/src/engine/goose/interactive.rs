@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::Problem;
 use crate::engine::setup::{config_dir, user_home, variable};
 use crate::interactive::hooks::Moment;
-use crate::interactive::mirror::{link, reflect};
+use crate::interactive::mirror::{link, reflect, settle};
 use crate::interactive::screen::Screen;
 use crate::interactive::seat::{PLUGIN, Seat, unwritable};
 use crate::interactive::{MAX_CONTINUES, Places, Ui};
@@ -27,14 +27,16 @@ pub(crate) const UI: Ui = Ui {
         ("Stop", Moment::Stopped),
     ],
     last_reply: |event| event["last_assistant_message"].as_str().map(str::to_owned),
+    settle: carry_back,
     activity,
     has_draft,
     places,
-    ..Ui::PLAIN
 };
 
 /// The stand-in for all its folders, in the scratch folder.
 const ROOT: &str = "goose-root";
+/// Beside it, a link to the folder that its `.agents` stands in for.
+const AGENTS: &str = "goose-agents";
 
 pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
     let sitting = seat.sitting;
@@ -70,6 +72,7 @@ fn add_plugin(seat: &mut Seat<'_>, hooks: &Value) -> Result<(), Problem> {
     let build = || {
         reflect(&agents, &root.join(".agents"), &["plugins"])?;
         reflect(&agents.join("plugins"), &plugins, &[PLUGIN])?;
+        link(&agents, &seat.path(AGENTS))?;
         let kinds = [
             ("config", "XDG_CONFIG_HOME", ".config"),
             ("data", "XDG_DATA_HOME", ".local/share"),
@@ -89,6 +92,12 @@ fn add_plugin(seat: &mut Seat<'_>, hooks: &Value) -> Result<(), Problem> {
     seat.env("GOOSE_PATH_ROOT", root);
     seat.env("GOOSE_STOP_HOOK_BLOCK_CAP", MAX_CONTINUES.to_string());
     Ok(())
+}
+
+fn carry_back(scratch: &Path) -> bool {
+    let Ok(real) = scratch.join(AGENTS).read_link() else { return true };
+    let mirror = scratch.join(ROOT).join(".agents");
+    settle(&real, &mirror, &["plugins"]) & settle(&real.join("plugins"), &mirror.join("plugins"), &[PLUGIN])
 }
 
 /// The user's switch for each plugin, under the path at which it will be found. goose would write the

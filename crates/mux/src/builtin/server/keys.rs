@@ -161,8 +161,7 @@ impl Server {
             Action::Shell | Action::ShellBeside => {
                 let argv = vec![self.site.launcher.variable("SHELL").unwrap_or_else(|| "sh".into())];
                 let place = if action == Action::Shell { Place::Window } else { Place::Beside(active) };
-                let shell = self.open_own(argv, SHELL_NAME, active, place)?;
-                self.pane(shell)?.is_shell = true;
+                self.open_own(argv, SHELL_NAME, active, place)?;
             }
             Action::BreakOut if self.layout.has_neighbour(active) => {
                 self.layout.place(active, None, self.size.columns)
@@ -194,7 +193,17 @@ impl Server {
         let dir =
             self.pane(origin)?.dir().ancestors().find(|dir| dir.is_dir()).map_or("/".into(), Into::into);
         let label = Label { name: name.into(), ..Label::default() };
-        self.open(Program { argv, dir, environment: std::env::vars_os().collect(), tag: None, label }, place)
+        self.open(
+            Program {
+                argv,
+                dir,
+                environment: std::env::vars_os().collect(),
+                tag: None,
+                label,
+                is_shell: name == SHELL_NAME,
+            },
+            place,
+        )
     }
 }
 

@@ -36,7 +36,6 @@ pub(super) struct Pane {
     pub(super) tag: Option<String>,
     pub(super) pid: u32,
     pub(super) is_dialog: bool,
-    /// A shell's status is only that of its last command, so it never fails.
     pub(super) is_shell: bool,
     pub(super) is_dead: bool,
     /// The first row shown, while it is scrolled back.
@@ -57,7 +56,7 @@ pub(super) struct Output {
 
 impl Pane {
     pub(super) fn start(program: Program, size: Size, site: &Site) -> Result<(Self, Leader), Error> {
-        let Program { argv, dir, environment, tag, label } = program;
+        let Program { argv, dir, environment, tag, label, is_shell } = program;
         let (name, args) =
             argv.split_first().map_or((OsString::new(), &[][..]), |(name, args)| (name.clone(), args));
         let command =
@@ -81,7 +80,7 @@ impl Pane {
             tag,
             pid: leader.pid,
             is_dialog: false,
-            is_shell: false,
+            is_shell,
             is_dead: false,
             scroll: None,
             selection: None,

@@ -103,3 +103,23 @@ fn damaged_files_do_not_keep_sessions_running() {
     env.ptln(["--quit"]).expect_exit(0).expect_text("Saved and stopped");
     assert_eq!(env.sh("cat ../home/.partyline/llms-workspace.damaged-*"), "{ oops");
 }
+
+#[test]
+fn quick_visits_do_not_push_out_a_days_work_and_an_interrupted_resume_doubles_nothing() {
+    let env = used_machine();
+    (0..6).for_each(|_| drop(open(&env, &["new", "shell"])));
+    for args in [&["--quit"][..], &["llms", CACHE], &["--quit"], &["llms", LOGIN], &["--quit"]] {
+        env.ptln(args).expect_exit(0);
+    }
+    assert_eq!(env.ptln(["--resume", "--json"]).expect_text("6 more were open").json()[0]["id"], LOGIN);
+
+    let resuming = env.start(["--resume"]);
+    let saved = || serde_json::from_str::<Value>(&env.read(FILE)).unwrap();
+    wait_until("two to be open", || saved()["windows"].as_array().unwrap().len() > 2);
+    resuming.signal("INT");
+    resuming.finish();
+    env.ptln(["--resume"]).expect_exit(0);
+    // One may have been opened and not yet ticked off.
+    let stopped = env.ptln(["--quit", "--json"]).json()["saved"].as_u64().unwrap();
+    assert!((7..=8).contains(&stopped), "{stopped}");
+}
