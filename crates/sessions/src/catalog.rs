@@ -105,9 +105,10 @@ impl Catalog {
         if found.items.is_empty() {
             found = self.select(&survey, &filter, |_| true, matching);
         }
+        let mut found: Vec<_> = found.items.into_iter().map(|(session, ())| session).collect();
+        self.count_if_quick(&mut found);
         self.summaries.save_if_worthwhile();
 
-        let mut found: Vec<_> = found.items.into_iter().map(|(session, ())| session).collect();
         if found.iter().any(|session| session.id == id) {
             found.retain(|session| session.id == id);
         }
@@ -151,18 +152,8 @@ impl Catalog {
     pub(crate) fn survey(&mut self, filter: &Filter) -> Survey {
         let (homes, summaries) = (&self.homes, &mut self.summaries);
         let (survey, ()) = rayon::join(|| Survey::take(homes, filter), || summaries.reload());
-        self.seen = Some(Sample::of(&survey));
+        self.seen = Some(Sample::of(&survey, filter));
         survey
-    }
-
-    fn missing(&self, engine: Option<Engine>, id: &str) -> Error {
-        let deleted = self.summaries.all().find_map(|(_, known)| {
-            let is_meant = !id.is_empty() && engine.is_none_or(|engine| engine == known.engine);
-            let summary = known.summary.filter(|summary| is_meant && summary.id.starts_with(id))?;
-            let path = known.path;
-            (!path.exists()).then_some(Error::Deleted { engine: known.engine, id: summary.id, path })
-        });
-        deleted.unwrap_or_else(|| Error::NotFound { id: id.to_owned() })
     }
 }
 

@@ -63,6 +63,7 @@ impl Index {
         if index.0.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? == 0 {
             index.0.execute_batch(SCHEMA)?;
         }
+        index.0.pragma_update(None, "secure_delete", true)?;
         // Spilling would shut readers out for the whole of a transaction.
         index.0.pragma_update(None, "cache_spill", false)?;
         Ok(index)
@@ -72,6 +73,13 @@ impl Index {
         let database = Connection::open_with_flags(path(dir), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         database.busy_timeout(patience)?;
         Ok(Self(database))
+    }
+
+    /// Reads all of it, the full-text table's own structure included, and fails if it is damaged.
+    pub(crate) fn check(&self) -> Result<()> {
+        let verdict: String = self.0.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        let damage = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
+        if verdict == "ok" { Ok(()) } else { Err(rusqlite::Error::SqliteFailure(damage, Some(verdict))) }
     }
 
     pub(crate) fn bookmarks(&self) -> Result<HashMap<u64, Bookmark>> {
@@ -93,7 +101,9 @@ impl Index {
     /// The stretches that have keys starting with each of `prefixes`, which are letters and digits.
     pub(crate) fn places(&self, prefixes: &[String]) -> Result<Places> {
         let query = prefixes.iter().map(|prefix| format!("\"{prefix}\"*")).collect::<Vec<_>>().join(" AND ");
-        let sql = "SELECT key, start, end FROM keys JOIN stretches ON id = keys.rowid WHERE keys MATCH ?";
+        // Keys with no stretch give nulls, which fail as damage.
+        let sql =
+            "SELECT key, start, end FROM keys LEFT JOIN stretches ON id = keys.rowid WHERE keys MATCH ?";
         let (mut statement, mut places) = (self.0.prepare(sql)?, Places::new());
         let mut rows = statement.query([query])?;
         while let Some(row) = rows.next()? {
@@ -156,6 +166,10 @@ impl Index {
             remove_text(&batch, key)?;
             batch.execute("DELETE FROM bookmarks WHERE key = ?", [key])?;
             batch.execute("DELETE FROM ledgers WHERE key = ?", [key])?;
+        }
+        if !keys.is_empty() {
+            // Until then their words are only marked as deleted.
+            batch.execute("INSERT INTO keys (keys) VALUES ('optimize')", [])?;
         }
         batch.commit()
     }

@@ -1,7 +1,7 @@
 //! Bringing the index up to date, a batch at a time, so that stopping at any instant loses little.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -11,6 +11,7 @@ use ptln_engines::Problem;
 use ptln_engines::sessions::{Bookmark, Ledger, Transcript, WHOLE};
 
 use crate::catalog::Survey;
+use crate::deleted::is_gone;
 use crate::index::{self, Addition, Index};
 use crate::words::Keys;
 use crate::{Catalog, Error, Filter, cache};
@@ -37,9 +38,7 @@ pub struct Indexed {
 impl Catalog {
     /// Starts `ptln llms index --background` if there is enough to do and no indexer runs.
     pub fn index_in_background(&self) {
-        if !lock(&self.cache_dir).is_ok_and(|lock| lock.try_lock().is_ok())
-            || self.backlog() < MIN_BACKLOG_BYTES
-        {
+        if !lock(&self.cache_dir).is_ok_and(|lock| lock.try_lock().is_ok()) || !self.needs_indexing() {
             return;
         }
         let mut args = vec!["llms", "index", "--background"];
@@ -55,36 +54,41 @@ impl Catalog {
     pub fn index_unobtrusively(&mut self) -> Result<Indexed, Error> {
         rustix::process::nice(19).ok();
         let lock = lock(&self.cache_dir)?;
-        if lock.try_lock().is_ok() { self.index_once() } else { Ok(Indexed::default()) }
+        if lock.try_lock().is_ok() { self.index_once(false) } else { Ok(Indexed::default()) }
     }
 
-    /// Waits for any other indexer, and then does what is left.
+    /// Waits for any other indexer, checks the whole index, and does what is left.
     pub fn index(&mut self) -> Result<Indexed, Error> {
         let mut attempt = || {
             let lock = lock(&self.cache_dir)?;
             lock.lock()?;
-            self.index_once()
+            self.index_once(true)
         };
         attempt().or_else(|_| attempt())
     }
 
-    fn backlog(&self) -> u64 {
-        match &self.seen {
-            Some(seen) => seen.backlog(&self.cache_dir),
-            None => Sample::of(&Survey::take(&self.homes, &Filter::default())).backlog(&self.cache_dir),
-        }
+    /// Whether there is much to read, or something deleted to forget.
+    pub fn needs_indexing(&self) -> bool {
+        let (everything, fresh) = (Filter::default(), std::cell::OnceCell::new());
+        let take = || Sample::of(&Survey::take(&self.homes, &everything), &everything);
+        let seen = self.seen.as_ref().unwrap_or_else(|| fresh.get_or_init(take));
+        seen.backlog(&self.cache_dir) >= MIN_BACKLOG_BYTES
+            || seen.keys.clone().is_some_and(|keys| self.has_deleted(keys, &seen.problems))
     }
 
-    fn index_once(&mut self) -> Result<Indexed, Error> {
-        self.update_index().inspect_err(|error| {
+    fn index_once(&mut self, checks: bool) -> Result<Indexed, Error> {
+        self.update_index(checks).inspect_err(|error| {
             if let Error::Index(error) = error {
                 index::remove_if_damaged(&self.cache_dir, error);
             }
         })
     }
 
-    fn update_index(&mut self) -> Result<Indexed, Error> {
+    fn update_index(&mut self, checks: bool) -> Result<Indexed, Error> {
         let mut writer = Writer::new(Index::create(&self.cache_dir, PATIENCE)?);
+        if checks {
+            writer.index.check()?;
+        }
         let survey = self.survey(&Filter { all: true, ..Filter::default() });
         let bookmarks = writer.index.bookmarks()?;
         let mut transcripts: Vec<_> = survey.transcripts().collect();
@@ -110,24 +114,32 @@ impl Catalog {
             }
         }
         writer.flush()?;
-        let gone = self.gone(&survey, &bookmarks);
-        writer.index.forget(&gone)?;
-        gone.into_iter().for_each(|key| self.summaries.forget(key));
+        self.forget_deleted(&survey, bookmarks.into_keys().collect(), &mut writer.index)?;
         self.summaries.save()?;
         Ok(indexed)
     }
 
     /// What belongs to a home that is not being looked in stays, as long as its file does.
-    fn gone(&self, survey: &Survey, bookmarks: &HashMap<u64, Bookmark>) -> Vec<u64> {
-        let paths: HashSet<_> = survey.transcripts().map(|transcript| transcript.path.as_os_str()).collect();
-        let mut kept: HashSet<_> = survey.transcripts().map(|transcript| transcript.key).collect();
-        let mut all: HashSet<_> = bookmarks.keys().copied().collect();
-        for (key, known) in self.summaries.all() {
-            let path = known.path;
-            all.insert(key);
-            kept.extend((!paths.contains(path.as_os_str()) && path.exists()).then_some(key));
+    fn forget_deleted(
+        &mut self,
+        survey: &Survey,
+        mut keys: HashSet<u64>,
+        index: &mut Index,
+    ) -> Result<(), Error> {
+        let seen: HashSet<_> = survey.transcripts().map(|transcript| transcript.key).collect();
+        let (roots, mut gone) = (self.roots(), Vec::new());
+        keys.retain(|key| !seen.contains(key));
+        for (key, known) in self.summaries.all().filter(|(key, _)| !seen.contains(key)) {
+            if is_gone(&known, &roots, &survey.problems) {
+                keys.insert(key);
+                gone.push((key, known));
+            } else {
+                keys.remove(&key);
+            }
         }
-        all.difference(&kept).copied().collect()
+        index.forget(&Vec::from_iter(keys.iter().copied()))?;
+        keys.into_iter().for_each(|key| self.summaries.forget(key));
+        Ok(self.note_deleted(gone)?)
     }
 }
 
@@ -136,15 +148,24 @@ impl Catalog {
 pub(crate) struct Sample {
     count: usize,
     newest: Vec<Transcript>,
+    /// Of them all, if every engine was looked at.
+    keys: Option<Vec<u64>>,
+    problems: Vec<Problem>,
 }
 
 impl Sample {
-    pub(crate) fn of(survey: &Survey) -> Self {
+    pub(crate) fn of(survey: &Survey, filter: &Filter) -> Self {
         let mut all: Vec<_> = survey.transcripts().collect();
+        let keys = filter.engine.is_none().then(|| all.iter().map(|transcript| transcript.key).collect());
         if all.len() > SAMPLE {
             all.select_nth_unstable_by_key(SAMPLE, |transcript| Reverse(transcript.modified));
         }
-        Self { count: all.len(), newest: all.into_iter().take(SAMPLE).cloned().collect() }
+        Self {
+            count: all.len(),
+            newest: all.into_iter().take(SAMPLE).cloned().collect(),
+            keys,
+            problems: survey.problems.clone(),
+        }
     }
 
     fn backlog(&self, dir: &Path) -> u64 {

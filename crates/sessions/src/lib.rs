@@ -5,6 +5,8 @@
 
 mod cache;
 mod catalog;
+mod copies;
+mod deleted;
 mod error;
 mod index;
 mod indexer;

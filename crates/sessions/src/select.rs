@@ -11,6 +11,7 @@ use ptln_engines::sessions::{Origin, Transcript};
 use rayon::prelude::*;
 
 use crate::catalog::Survey;
+use crate::copies::{self, Copies};
 use crate::marks::Marks;
 use crate::{Catalog, Filter, Listing, Session, project_of};
 
@@ -22,7 +23,7 @@ const MAX_BATCH: usize = 1024;
 type Rank = (bool, DateTime<Utc>);
 
 struct Candidate<'a> {
-    /// Its session cannot rank above this.
+    /// Its session does not rank above this, unless the file has been given an earlier time.
     best: Rank,
     home: usize,
     transcript: &'a Transcript,
@@ -41,6 +42,8 @@ impl Catalog {
         let mut problems = survey.problems.clone();
         let marks = self.marks().map_err(|error| problems.push(error.into_problem())).unwrap_or_default();
         let mut candidates = candidates(survey, filter, &marks, may_pass);
+        let (mut copies, mut has_passed_over) =
+            (None, candidates.len() < survey.homes.iter().map(Vec::len).sum());
         let (limit, mut sieve) = (filter.limit.unwrap_or(usize::MAX), Sieve::new(filter, &marks));
         let (mut items, mut waiting) =
             (Vec::with_capacity(limit.min(candidates.len())), Vec::<Box<Session>>::new());
@@ -65,22 +68,60 @@ impl Catalog {
             }
             let ready = waiting.split_off(waiting.len() - ready);
             let answers: Vec<_> = ready.par_iter().map(|session| test(session)).collect();
-            for (session, answer) in ready.into_iter().zip(answers).rev() {
-                match answer {
-                    // One session can have several files, of which the newest comes first.
-                    Ok(Some(answer))
-                        if listed.insert(hasher.hash_one((session.engine, &session.id, &session.home))) =>
-                    {
-                        items.push((*session, answer));
+            for (mut session, answer) in ready.into_iter().zip(answers).rev() {
+                let answer =
+                    answer.map_err(|problem| problems.extend(session.path.exists().then_some(problem)));
+                let Ok(Some(answer)) = answer else {
+                    has_passed_over = true;
+                    continue;
+                };
+                // Otherwise the file that stands for it has come first.
+                if has_passed_over || session.home.is_some() {
+                    let others = copies.get_or_insert_with(|| Copies::of(survey)).besides(&session);
+                    match self.preferred(&session, others, &mut sieve) {
+                        Some(other) if matches!(test(&other), Ok(Some(_))) => continue,
+                        Some(other) => session = other,
+                        None => {}
                     }
-                    Err(problem) if session.path.exists() => problems.push(problem),
-                    _ => {}
+                }
+                if listed.insert(hasher.hash_one((session.engine, &session.id, &session.home))) {
+                    items.push((*session, answer));
                 }
             }
+        }
+        if !items.is_sorted_by_key(|(session, _)| Reverse(rank(session))) {
+            items.sort_by(|(a, _), (b, _)| order(b).cmp(&order(a)));
         }
         items.truncate(limit);
         problems[survey.problems.len()..].sort_by(|a, b| a.message.cmp(&b.message));
         Listing { items, problems }
+    }
+
+    /// A session for each file that passes `filter`, copies included, in no order.
+    pub(crate) fn every_file(&mut self, survey: &Survey, filter: &Filter) -> Listing<Session> {
+        let mut problems = survey.problems.clone();
+        let marks = self.marks().map_err(|error| problems.push(error.into_problem())).unwrap_or_default();
+        let mut sieve = Sieve::new(filter, &marks);
+        let sessions = self.summarise(&candidates(survey, filter, &marks, |_| true), &mut problems);
+        let items = sessions.into_iter().filter_map(|mut it| sieve.admits(&mut it).then_some(*it)).collect();
+        Listing { items, problems }
+    }
+
+    /// The one of `others` that stands for `session`, if any does: the user's own, and then the newest.
+    fn preferred(
+        &mut self,
+        session: &Session,
+        others: Vec<(usize, &Transcript)>,
+        sieve: &mut Sieve<'_>,
+    ) -> Option<Box<Session>> {
+        if others.is_empty() {
+            return None;
+        }
+        let candidate = |(home, transcript)| Candidate { best: Rank::default(), home, transcript };
+        let mut others = self.summarise(&Vec::from_iter(others.into_iter().map(candidate)), &mut Vec::new());
+        others.retain_mut(|other| copies::is_same(session, other) && sieve.admits(other));
+        let compare = |a: &Session, b: &Session| b.home.cmp(&a.home).then_with(|| order(a).cmp(&order(b)));
+        others.into_iter().max_by(|a, b| compare(a, b)).filter(|other| compare(other, session).is_gt())
     }
 
     #[expect(clippy::vec_box, reason = "sessions are large, and are sorted and moved often")]
@@ -119,7 +160,7 @@ fn candidates<'a>(
 ) -> Vec<Candidate<'a>> {
     let (pinned, mut candidates) = (marks.pinned(), Vec::new());
     for (home, transcripts) in survey.homes.iter().enumerate() {
-        for transcript in transcripts.iter().filter(|it| Some(it.modified) >= filter.since && may_pass(it)) {
+        for transcript in transcripts.iter().filter(|it| Some(it.changed) >= filter.since && may_pass(it)) {
             let may_be_pinned =
                 pinned.iter().any(|&(engine, id)| engine == transcript.engine && transcript.may_be(id));
             candidates.push(Candidate { best: (may_be_pinned, transcript.modified), home, transcript });

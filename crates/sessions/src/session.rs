@@ -41,9 +41,8 @@ pub struct Session {
 impl Session {
     pub(crate) fn new(transcript: Transcript, mut summary: Summary, home: Option<&Path>) -> Self {
         transcript.annotate(&mut summary);
-        // Lists rely on this bound to leave older files unopened.
         let written = summary.updated.filter(|_| transcript.row.is_none());
-        let updated = written.map_or(transcript.modified, |written| written.min(transcript.modified));
+        let updated = written.unwrap_or(transcript.modified);
         let origin = summary.origin.unwrap_or(Origin::Person);
         Self {
             engine: transcript.engine,

@@ -29,7 +29,7 @@ impl Known {
     pub(crate) fn count(&mut self, ledger: &Ledger) {
         self.usage = Some(ledger.total());
         if let Some(summary) = &mut self.summary {
-            summary.name = ledger.name.clone().or(summary.name.take());
+            ledger.complete(summary);
         }
     }
 
@@ -75,12 +75,22 @@ impl Summaries {
             && summary.started == earlier.started
         {
             summary.name = summary.name.take().or(earlier.name);
+            summary.title = summary.title.take().or(earlier.title);
         }
         Ok((Known { version, engine, path: transcript.path.to_path_buf(), summary, usage: None }, true))
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = (u64, Known)> {
         self.records().filter_map(|(key, record)| Some((key, postcard::from_bytes(&record).ok()?)))
+    }
+
+    /// In order.
+    pub(crate) fn saved_keys(&self) -> impl Iterator<Item = u64> {
+        self.saved.keys()
+    }
+
+    pub(crate) fn saved(&self, key: u64) -> Option<Known> {
+        postcard::from_bytes(&self.saved.get(key)?).ok()
     }
 
     pub(crate) fn put(&mut self, key: u64, record: Vec<u8>) {

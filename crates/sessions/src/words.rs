@@ -1,7 +1,7 @@
 //! What it is for a word to be in a text, and the keys by which the index narrows down where it can be.
 //!
 //! A word is found, whatever its case, wherever it starts at a boundary: after anything but a letter or
-//! digit, at a hump of `camelCase`, or at a character of a script that is written without spaces. Each
+//! digit, at a hump of `camelCase`, between a letter and a digit, or at a character of a script that is written without spaces. Each
 //! boundary of a text has a key, the first few letters from there. So the keys of a word that is in a text
 //! are prefixes of keys of that text.
 
@@ -130,7 +130,9 @@ fn is_boundary(text: &str, at: usize) -> bool {
     let (mut rest, before) = (text[at..].chars(), text[..at].chars().next_back());
     let is_hump = rest.next().is_some_and(char::is_uppercase)
         && (!before.is_some_and(char::is_uppercase) || rest.next().is_some_and(char::is_lowercase));
-    is_hump || is_boundary_in_any_case(text, at) || follows_escape_code(&text[..at])
+    let is_digit = |c: char| c.is_ascii_digit();
+    let changes_kind = before.is_some_and(is_digit) != text[at..].starts_with(is_digit);
+    is_hump || changes_kind || is_boundary_in_any_case(text, at) || follows_escape_code(&text[..at])
 }
 
 fn is_boundary_in_any_case(text: &str, at: usize) -> bool {

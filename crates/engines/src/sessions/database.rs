@@ -5,41 +5,31 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use chrono::DateTime;
 use ptln_vocabulary::Engine;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags, Params, Row};
+use rusqlite::{Connection, OpenFlags, Params, Row, Statement};
 use serde_json::Value;
 
 use super::scan::version;
-use super::{Scan, Sink, Transcript, hash, records, unreadable};
+use super::{Scan, Sink, Transcript, records, unreadable};
 use crate::Problem;
 
-/// What a session in a database is taken to weigh.
-const SESSION_BYTES: u64 = 128 << 10;
+/// Ways to ask one thing, the best first. The first whose columns the database has is used.
+pub(crate) type Sql = &'static [&'static str];
 
 /// Each of `queries` selects sessions: the id, the milliseconds since 1970 at which it last changed, and
 /// a text that changes with it. One is run only if the table that it comes with is there.
-pub(crate) fn scan(engine: Engine, path: &Path, queries: &[(&str, &str)]) -> Scan {
+pub(crate) fn scan(engine: Engine, path: &Path, queries: &[(&str, Sql)]) -> Scan {
     let transcript = |row: &Row<'_>| {
         let (id, millis, state): (String, Option<i64>, Option<String>) = row.try_into()?;
-        Ok(Transcript {
-            engine,
-            path: path.into(),
-            key: hash((path.as_os_str(), &id)),
-            row: Some(id),
-            modified: millis.and_then(DateTime::from_timestamp_millis).unwrap_or_default(),
-            size: SESSION_BYTES,
-            version: hash((millis, state)),
-            notes: None,
-        })
+        Ok(Transcript::row(engine, path, id, millis, state))
     };
     let list = |database: &Connection| {
         let mut transcripts = Vec::new();
         for (table, sql) in queries {
             if database.table_exists(None, *table)? {
-                let rows: Result<Vec<_>, _> = database.prepare(sql)?.query_map([], transcript)?.collect();
+                let rows: Result<Vec<_>, _> = prepare(database, sql)?.query_map([], transcript)?.collect();
                 transcripts.append(&mut rows?);
             }
         }
@@ -57,7 +47,7 @@ pub(crate) fn scan(engine: Engine, path: &Path, queries: &[(&str, &str)]) -> Sca
 /// Gives `each` the rows that `sql` selects for a session, until `sink` is full.
 pub(crate) fn read(
     transcript: &Transcript,
-    sql: &str,
+    sql: Sql,
     sink: &mut dyn Sink,
     mut each: impl FnMut(&Value, &mut dyn Sink),
 ) -> Result<u64, Problem> {
@@ -94,11 +84,11 @@ pub(crate) fn query<T: Default>(
 /// ends in `json` is parsed.
 fn rows(
     database: &Connection,
-    sql: &str,
+    sql: Sql,
     parameters: impl Params,
     mut each: impl FnMut(&Value) -> ControlFlow<()>,
 ) -> rusqlite::Result<()> {
-    let mut statement = database.prepare(sql)?;
+    let mut statement = prepare(database, sql)?;
     let names: Vec<_> = statement.column_names().map(str::to_owned).collect();
     let mut rows = statement.query(parameters)?;
     while let Some(row) = rows.next()? {
@@ -117,6 +107,11 @@ fn rows(
         }
     }
     Ok(())
+}
+
+fn prepare(database: &Connection, sql: Sql) -> rusqlite::Result<Statement<'_>> {
+    let first = database.prepare(sql[0]);
+    sql[1..].iter().fold(first, |earlier, sql| earlier.or_else(|_| database.prepare(sql)))
 }
 
 /// An ordinary read-only connection would create the files of the write-ahead log, and leave them there.

@@ -54,12 +54,15 @@ impl Entry {
             Some(words) => words.join(" "),
             None => file.or(all.first().copied()).unwrap_or_default().to_owned(),
         };
+        let numbers = numbers(arguments);
+        let detail: Vec<_> =
+            all.into_iter().filter(|text| *text != main).chain(numbers.iter().map(String::as_str)).collect();
         Self {
             role: Role::ToolCall,
             text: if main.is_empty() { tool.to_owned() } else { format!("{tool}: {}", main.trim()) },
             tool: Some(tool.to_owned()),
             file: file.filter(|_| writes).map(str::to_owned),
-            detail: all.into_iter().filter(|text| *text != main).collect::<Vec<_>>().join("\n"),
+            detail: detail.join("\n"),
         }
     }
 
@@ -82,6 +85,15 @@ pub(crate) fn texts(content: &Value) -> impl Iterator<Item = &str> {
 pub(crate) fn join_unmarked<'a>(texts: impl Iterator<Item = &'a str>, marks: &[&str]) -> String {
     let unmarked = texts.filter(|text| !marks.iter().any(|mark| text.trim_start().starts_with(mark)));
     unmarked.collect::<Vec<_>>().join("\n")
+}
+
+fn numbers(value: &Value) -> Vec<String> {
+    match value {
+        Value::Number(number) => vec![number.to_string()],
+        Value::Array(items) => items.iter().flat_map(numbers).collect(),
+        Value::Object(fields) => fields.values().flat_map(numbers).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// Every string within `value`, without the keys.

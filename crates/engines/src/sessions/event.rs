@@ -26,7 +26,7 @@ pub(crate) enum Event<'a> {
         id: &'a str,
         bytes: u64,
     },
-    /// The file begins with a copy of that session's records.
+    /// The file has a copy of that session's records.
     Copies(&'a str),
     Said(Entry),
     /// Worth finding, but as a rule also `Said` by another record.

@@ -7,13 +7,15 @@ use chrono::{DateTime, Utc};
 use ptln_vocabulary::Usage;
 use serde::{Deserialize, Serialize};
 
-use super::{Bookmark, Event, Sink, Transcript, hash, summary};
+use super::{Bookmark, Event, Sink, Summary, Transcript, hash, summary};
 use crate::Problem;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Charge {
     /// The same wherever the request is recorded: a fork can have a copy of it.
     pub request: u64,
+    /// Whether `request` tells it apart only within its session.
+    pub is_local: bool,
     #[serde(with = "ts_seconds")]
     pub at: DateTime<Utc>,
     /// Empty if the engine does not say.
@@ -25,8 +27,10 @@ pub struct Charge {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ledger {
     pub charges: Vec<Charge>,
-    /// The last name that the user gave, which a summary misses if it is far from both ends.
-    pub name: Option<String>,
+    /// How many of its records say that they are copies. A fork has more than its parent.
+    pub copies: usize,
+    name: Option<String>,
+    title: Option<String>,
     bookmark: Bookmark,
     time: Option<DateTime<Utc>>,
     model: String,
@@ -57,6 +61,13 @@ impl Ledger {
         total
     }
 
+    /// Adds what a summary misses if it is far from both ends.
+    pub fn complete(&self, summary: &mut Summary) {
+        summary.name = self.name.clone().or(summary.name.take());
+        summary.title = self.title.clone().or(summary.title.take());
+        summary.model = summary::line(&self.model).or(summary.model.take());
+    }
+
     /// Whether its cost has that of its sub-agents in it, who then report none of their own.
     pub fn pays_for_sub_agents(&self) -> bool {
         !self.cost_so_far.is_empty()
@@ -77,19 +88,20 @@ impl Sink for Clerk<'_> {
 
     fn take(&mut self, event: Event<'_>) {
         let ledger = &mut *self.ledger;
+        ledger.copies += usize::from(matches!(event, Event::Copies(_)));
         match event {
             Event::Time(time) => ledger.time = Some(time),
             Event::Model(model) if model != ledger.model => model.clone_into(&mut ledger.model),
             Event::Name(name) => ledger.name = summary::line(name),
+            Event::Title(title) => ledger.title = summary::line(title),
             Event::Id(id) | Event::Copies(id) if ledger.family.is_none() => {
                 ledger.family = Some(id.to_owned())
             }
             Event::Spent { id, usage } => {
+                let (request, model) =
+                    (hash((id, ledger.time.filter(|_| id.is_empty()))), ledger.model.clone());
                 // An id too short to be unique is so only within its session.
-                let within =
-                    (id.len() < 16).then_some((self.transcript.key, ledger.time.filter(|_| id.is_empty())));
-                let model = ledger.model.clone();
-                self.charge(hash((id, within)), model, usage);
+                self.charge(request, id.len() < 16, model, usage);
             }
             Event::SpentSoFar { total, last } => {
                 let more = match ledger.so_far.replace(total) {
@@ -100,7 +112,7 @@ impl Sink for Clerk<'_> {
                 };
                 let request = hash((&ledger.family, total.input, total.output, total.cache_read));
                 let model = ledger.model.clone();
-                self.charge(request, model, more);
+                self.charge(request, false, model, more);
             }
             Event::CostSoFar { model, usd } => {
                 let before = ledger.cost_so_far.insert(model.to_owned(), usd).filter(|&before| before <= usd);
@@ -112,7 +124,7 @@ impl Sink for Clerk<'_> {
 }
 
 impl Clerk<'_> {
-    fn charge(&mut self, request: u64, model: String, usage: Usage) {
+    fn charge(&mut self, request: u64, is_local: bool, model: String, usage: Usage) {
         if usage == Usage::default() {
             return;
         }
@@ -122,7 +134,7 @@ impl Clerk<'_> {
             Some(known) => known.usage = Usage { cost_usd: usage.cost_usd.or(known.usage.cost_usd), ..usage },
             None => {
                 let at = self.ledger.time.unwrap_or(self.transcript.modified);
-                charges.push(Charge { request, at, model, usage });
+                charges.push(Charge { request, is_local, at, model, usage });
             }
         }
     }
@@ -140,7 +152,12 @@ impl Clerk<'_> {
         let tokens: f64 = unpriced.iter().map(|charge| charge.usage.tokens() as f64).sum();
         if unpriced.is_empty() {
             let request = hash((model, so_far.to_bits(), self.ledger.time));
-            return self.charge(request, model.to_owned(), Usage { cost_usd: Some(usd), ..Usage::default() });
+            return self.charge(
+                request,
+                false,
+                model.to_owned(),
+                Usage { cost_usd: Some(usd), ..Usage::default() },
+            );
         }
         for charge in unpriced {
             charge.usage.cost_usd = Some(usd * charge.usage.tokens() as f64 / tokens);

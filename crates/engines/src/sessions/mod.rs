@@ -16,6 +16,7 @@ mod summary;
 mod tests;
 mod transcript;
 
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
@@ -58,6 +59,11 @@ pub(crate) trait Format: Sync {
     /// Adds what is known from elsewhere than the records.
     fn describe(&self, _transcript: &Transcript, _summary: &mut Summary) -> Result<(), Problem> {
         Ok(())
+    }
+
+    /// The part of a file's path that every copy of it has.
+    fn name<'a>(&self, path: &'a Path) -> Option<&'a OsStr> {
+        path.file_name()
     }
 
     /// One of these is in every line that can name a session.

@@ -30,8 +30,8 @@ pub(crate) fn read(
     mut each: impl FnMut(u64, &Value, &mut dyn Sink),
 ) -> Result<u64, Problem> {
     let read = lines(&transcript.path, range, sink.is_thorough(), |start, line| {
-        if let Some(record) = sink.wants(line).then(|| parse(line)).flatten() {
-            each(start, &record, sink);
+        if sink.wants(line) {
+            in_line(line).iter().for_each(|record| each(start, record, sink));
         }
         if sink.is_full() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
@@ -41,7 +41,7 @@ pub(crate) fn read(
 /// The records of a file that an engine keeps beside its sessions, if it is there.
 pub(crate) fn beside(path: &Path, mut each: impl FnMut(&Value)) -> Result<(), Problem> {
     let read = lines(path, WHOLE, false, |_, line| {
-        parse(line).iter().for_each(&mut each);
+        in_line(line).iter().for_each(&mut each);
         ControlFlow::Continue(())
     });
     match read {
@@ -63,7 +63,7 @@ pub(crate) fn document(path: &Path, is_thorough: bool, mut each: impl FnMut(Valu
 }
 
 /// Gives the end of the last line that it read and that has its newline.
-pub(super) fn lines(
+pub(crate) fn lines(
     path: &Path,
     range: Range<u64>,
     is_thorough: bool,
@@ -146,6 +146,40 @@ pub(super) fn line_start(path: &Path, mut position: u64) -> io::Result<u64> {
         position = from;
     }
     Ok(0)
+}
+
+/// One record as a rule. After a crash, the next can follow a fragment or NULs with no newline between.
+pub(crate) fn in_line(line: &[u8]) -> Vec<Value> {
+    if let Some(record) = parse(line) {
+        return vec![record];
+    }
+    let mut records = Vec::new();
+    for mut piece in line.rsplit(|&byte| byte == 0) {
+        while let Some(start) = start_of_last_object(piece)
+            && let Some(record) = parse(&piece[start..])
+        {
+            records.push(record);
+            piece = &piece[..start];
+        }
+    }
+    records.reverse();
+    records
+}
+
+/// Matches braces from the end, since what comes before the object can stop anywhere.
+fn start_of_last_object(json: &[u8]) -> Option<usize> {
+    let json = Some(json.trim_ascii_end()).filter(|json| json.ends_with(b"}"))?;
+    let is_escaped = |at: usize| json[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+    let (mut depth, mut in_string) = (0usize, false);
+    (0..json.len()).rev().find(|&at| {
+        match json[at] {
+            b'"' if !is_escaped(at) => in_string = !in_string,
+            b'}' if !in_string => depth += 1,
+            b'{' if !in_string => depth -= 1,
+            _ => {}
+        }
+        depth == 0
+    })
 }
 
 /// Mends what JavaScript can write and JSON does not allow: half a surrogate pair, or half a character.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{DirEntry, Metadata};
+use std::hash::Hash;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,8 @@ use crate::Problem;
 
 /// Fewer files than this in one folder are not worth sharing among threads.
 const MIN_FILES_A_THREAD: usize = 256;
+/// What a session in a database is taken to weigh.
+const ROW_BYTES: u64 = 128 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -159,14 +162,39 @@ impl Walk<'_> {
 
 impl Transcript {
     pub(super) fn file(engine: Engine, path: Arc<Path>, about: &Metadata) -> Self {
+        let time = |seconds, nanos: i64| DateTime::from_timestamp(seconds, nanos as u32).unwrap_or_default();
+        let modified = time(about.mtime(), about.mtime_nsec());
         Self {
             engine,
             key: hash(path.as_os_str()),
             path,
             row: None,
-            modified: DateTime::from_timestamp(about.mtime(), about.mtime_nsec() as u32).unwrap_or_default(),
+            modified,
+            changed: modified.max(time(about.ctime(), about.ctime_nsec())),
             size: about.len(),
             version: version(about),
+            notes: None,
+        }
+    }
+
+    /// One of the sessions in `path`, which last changed at `millis` since 1970. `state` changes with it.
+    pub(crate) fn row(
+        engine: Engine,
+        path: &Path,
+        id: String,
+        millis: Option<i64>,
+        state: impl Hash,
+    ) -> Self {
+        let modified = millis.and_then(DateTime::from_timestamp_millis).unwrap_or_default();
+        Self {
+            engine,
+            path: path.into(),
+            key: hash((path.as_os_str(), &id)),
+            row: Some(id),
+            modified,
+            changed: modified,
+            size: ROW_BYTES,
+            version: hash((millis, state)),
             notes: None,
         }
     }

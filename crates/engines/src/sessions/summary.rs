@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use chrono::serde::ts_milliseconds_option;
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SubsecRound, Utc};
 use memchr::memmem;
 use ptln_vocabulary::text;
 use serde::{Deserialize, Serialize};
@@ -57,10 +57,10 @@ pub struct Summary {
 impl Transcript {
     /// `None` if it holds no session. It stands for as long as the `version` does.
     pub fn summary(&self) -> Result<Option<Summary>, Problem> {
-        let mut head =
-            Head { summary: Summary::default(), events: 0, stops: self.is_lines() || self.row.is_some() };
+        let mut head = Head { stops: self.is_lines() || self.row.is_some(), ..Head::default() };
         let head_end = self.read(WHOLE, &mut head)?;
         let mut summary = head.summary;
+        summary.prompt = summary.prompt.or(head.echoed_prompt);
         if self.is_lines() {
             summary.continue_with(self.ending(head_end).map_err(|error| unreadable(&self.path, error))?);
         }
@@ -69,9 +69,9 @@ impl Transcript {
             && summary.title.is_none()
             && let Some((base, _)) = self.base()?
         {
-            let mut head = Head { summary: Summary::default(), events: 0, stops: true };
+            let mut head = Head { stops: true, ..Head::default() };
             base.read(WHOLE, &mut head)?;
-            summary.prompt = head.summary.prompt;
+            summary.prompt = head.summary.prompt.or(head.echoed_prompt);
         }
         let is_session = summary.cwd.is_some() || summary.finished.is_some();
         Ok((is_session && !summary.id.is_empty()).then_some(summary))
@@ -108,9 +108,9 @@ impl Transcript {
                 let can_add = ending.finished.is_none()
                     || ending.model.is_none() && model.find(line).is_some()
                     || ending.name.is_none() && titles.iter().any(|title| title.find(line).is_some());
-                if let Some(record) = can_add.then(|| records::parse(line)).flatten() {
+                if can_add {
                     let mut earlier = Summary::default();
-                    format.decode(&record, &mut earlier);
+                    records::in_line(line).iter().for_each(|record| format.decode(record, &mut earlier));
                     earlier.continue_with(ending);
                     ending = earlier;
                 }
@@ -166,6 +166,8 @@ impl Sink for Summary {
             Event::Name(name) => self.name = line(name),
             Event::Title(title) => self.title = line(title),
             Event::Time(time) => {
+                // As it is when cached.
+                let time = time.trunc_subsecs(3);
                 self.started = self.started.or(Some(time));
                 self.updated = self.updated.max(Some(time));
             }
@@ -184,8 +186,11 @@ impl Sink for Summary {
 }
 
 /// Reads up to the first prompt, or everything if the end cannot be read by itself.
+#[derive(Default)]
 struct Head {
     summary: Summary,
+    /// Stands in where no prompt is said.
+    echoed_prompt: Option<String>,
     events: usize,
     stops: bool,
 }
@@ -193,6 +198,12 @@ struct Head {
 impl Sink for Head {
     fn take(&mut self, event: Event<'_>) {
         self.events += 1;
+        if let Event::Echo(entry) = &event
+            && entry.role == Role::User
+            && self.echoed_prompt.is_none()
+        {
+            self.echoed_prompt = line(&entry.text);
+        }
         self.summary.take(event);
     }
 

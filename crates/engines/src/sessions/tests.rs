@@ -79,7 +79,7 @@ fn odd_cut_and_huge_lines_are_passed_over() {
         json!([1]),
         json!({"type": "user", "message": 1}),
         json!({"type": "unknown", "blob": "x".repeat(5 << 20)}),
-        claude("/a", "<local-command-stdout>Output"),
+        claude("/a", "<local-command-stdout>Output</local-command-stdout>"),
         summary,
         json!({"type": "user", "isSidechain": true, "message": {"content": "To a sub-agent"}}),
     ];

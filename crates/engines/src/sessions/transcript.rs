@@ -1,6 +1,7 @@
 //! One saved conversation, and the ways to read it.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::ops::{ControlFlow, Range};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
@@ -28,8 +29,10 @@ pub struct Transcript {
     pub row: Option<String>,
     /// Stands for `path` and `row`.
     pub key: u64,
-    /// Nothing in it happened later.
+    /// As a rule, nothing in it happened later.
     pub modified: DateTime<Utc>,
+    /// Nothing did, even if a copy has been given an earlier time.
+    pub changed: DateTime<Utc>,
     /// In bytes; a guess in a database.
     pub size: u64,
     /// Changes whenever the content may have.
@@ -55,6 +58,15 @@ impl Transcript {
 
     pub(super) fn is_lines(&self) -> bool {
         self.row.is_none() && self.path.as_os_str().as_encoded_bytes().ends_with(b".jsonl")
+    }
+
+    /// The same for copies of it in other folders and homes.
+    pub fn name(&self) -> &OsStr {
+        self.row
+            .as_deref()
+            .map(OsStr::new)
+            .or_else(|| format(self.engine).name(&self.path))
+            .unwrap_or_default()
     }
 
     /// Whether its name suggests an id that starts with `prefix`. Files are named after their sessions.
@@ -164,11 +176,12 @@ impl Transcript {
 
     fn entries(&self, range: Range<u64>, each: &mut dyn FnMut(Entry)) -> Result<(), Problem> {
         // Codex can record one message twice in a row: for the model, and for the screen.
-        let mut previous = None;
+        let (mut previous, mut has_speech) = (None, false);
         let mut said = |event: Event<'_>| {
             if let Event::Said(entry) = event {
                 let speech =
                     matches!(entry.role, Role::User | Role::Assistant) && self.engine == Engine::Codex;
+                has_speech |= speech;
                 let this = speech.then(|| hash((entry.role, &entry.text)));
                 if this.is_some() && this == previous {
                     previous = None;
@@ -178,7 +191,21 @@ impl Transcript {
                 }
             }
         };
-        self.read(range, &mut said).map(drop)
+        self.read(range.clone(), &mut said)?;
+        if self.engine == Engine::Codex && !has_speech && !self.has_speech()? {
+            self.read(range, &mut |event: Event<'_>| {
+                if let Event::Echo(entry) = event {
+                    each(entry);
+                }
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Without any, the records for the model are all that there is of the conversation.
+    fn has_speech(&self) -> Result<bool, Problem> {
+        let mut speech = Speech(false);
+        self.read(WHOLE, &mut speech).map(|_| speech.0)
     }
 
     /// This transcript, then those that hold its earlier history, each with where its part ends.
@@ -208,6 +235,18 @@ impl Transcript {
 
     pub(super) fn read(&self, range: Range<u64>, sink: &mut dyn Sink) -> Result<u64, Problem> {
         format(self.engine).read(self, range, sink)
+    }
+}
+
+struct Speech(bool);
+
+impl Sink for Speech {
+    fn take(&mut self, event: Event<'_>) {
+        self.0 |= matches!(event, Event::Said(_));
+    }
+
+    fn is_full(&self) -> bool {
+        self.0
     }
 }
 

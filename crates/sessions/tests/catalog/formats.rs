@@ -65,7 +65,7 @@ fn claude_keeps_its_name_and_is_a_persons_once_they_take_it_up() {
         .tool("cat a.rs", "text\n<system-reminder>Take care</system-reminder>");
     let path = transcript.write(&machine);
     assert_eq!((&*machine.find("one").title, machine.find("one").origin), ("Second", Origin::Automated));
-    assert_eq!(machine.find("one").tail(1000).unwrap()[1].file.as_deref(), Some("a.rs"));
+    assert_eq!(machine.find("one").tail(1000).unwrap()[2].file.as_deref(), Some("a.rs"));
     assert_eq!((machine.found("walrus narwhal").len(), machine.found("care").len()), (1, 0));
 
     let typed = json!({"type": "user", "entrypoint": "cli", "cwd": "/b", "message": {"content": "Mine now"}});
@@ -73,6 +73,87 @@ fn claude_keeps_its_name_and_is_a_persons_once_they_take_it_up() {
     let session = machine.find("one");
     assert_eq!((&*session.title, session.origin, session.cwd), ("Second", Origin::Person, Some("/a".into())));
     assert_eq!(session.path, path);
+}
+
+#[test]
+fn claude_loses_only_the_elements_that_it_wrote() {
+    let machine = Machine::new();
+    let command = |name: &str, args: &str| {
+        format!("<command-name>{name}</command-name>\n<command-args>{args}</command-args>")
+    };
+    let call = json!({"type": "tool_use", "name": "serve", "input": {"port": 8443}});
+    Transcript::claude("one", "/later")
+        .user(&command("/model", "big"))
+        .user(&command("/review", "the login page"))
+        .user("<system-reminder>Hidden</system-reminder>\nReal")
+        .user("<ide_selection>Hidden</ide_selection> why")
+        .user("<command-line> tools")
+        .user("<bash-input>make</bash-input>")
+        .user("<bash-stdout>Made</bash-stdout><bash-stderr></bash-stderr>")
+        .user("<pasted_content id=\"1\">Pasted</pasted_content id=\"1\">")
+        .record(json!({"type": "assistant", "message": {"content": [call]}}))
+        .write(&machine);
+    let said = "User /review the login page|User Real|User why|User <command-line> tools|ToolCall Bash: make|\
+        ToolOutput Made|User Pasted|ToolCall serve";
+    assert_eq!(machine.said("one").join("|"), said);
+    assert_eq!((machine.found("8443 big").len(), machine.found("hidden").len()), (1, 0));
+
+    let user = |text: String| json!({"type": "user", "cwd": "/later", "message": {"content": text}});
+    let records =
+        [json!({"type": "system", "cwd": "/first"}), user(command("/clear", "")), user(command("/init", ""))];
+    machine.write_lines(".claude/projects/-a/two.jsonl", &records);
+    assert_eq!((&*machine.find("two").title, machine.find("two").cwd), ("/init", Some("/first".into())));
+    machine.write_lines(
+        ".claude/projects/-a/3.jsonl",
+        &[json!({"type": "summary", "summary": "Summed"}), user("Hi".into())],
+    );
+    assert_eq!(machine.find("3").title, "Summed");
+}
+
+#[test]
+fn a_numbered_codex_file_needs_no_events() {
+    let machine = Machine::new();
+    let item = |payload: Value| json!({"ordinal": 1, "type": "response_item", "payload": payload});
+    let reply = json!({"type": "item_completed", "item": {"type": "AgentMessage", "text": "narwhal"}});
+    let mut records = vec![
+        json!({"type": "session_meta", "payload": {"id": "one", "cwd": "/a"}}),
+        item(json!({"type": "message", "role": "user", "content": [{"text": "Hi"}]})),
+        item(json!({"type": "custom_tool_call_output", "output": "walrus"})),
+        item(json!({"type": "function_call_output", "output": {"content": "seal"}})),
+    ];
+    machine.write_lines(".codex/sessions/one.jsonl", &records);
+    assert_eq!(machine.said("one"), ["User Hi", "ToolOutput walrus", "ToolOutput seal"]);
+    records.push(json!({"ordinal": 2, "type": "event_msg", "payload": reply}));
+    machine.write_lines(".codex/sessions/one.jsonl", &records);
+    assert_eq!((&*machine.find("one").title, machine.found("hi walrus seal narwhal").len()), ("Hi", 1));
+}
+
+#[test]
+fn a_record_after_a_fragment_or_nuls_is_read() {
+    let machine = Machine::new();
+    let first = Transcript::claude("one", "/a").user("One").raw("{\"type\": \"us");
+    first.user("Two \"}\\").raw("\0\0\0").agent("Three").write(&machine);
+    assert_eq!(machine.said("one"), ["User One", "User Two \"}\\", "Assistant Three"]);
+    assert!(machine.find("one").agent_spoke_last);
+}
+
+#[test]
+fn an_antigravity_conversation_can_be_only_in_the_history() {
+    let machine = Machine::new();
+    let prompt =
+        |id, text| json!({"conversationId": id, "display": text, "workspace": "/a", "timestamp": 1000});
+    let prompts = [prompt("one", "Hi"), prompt("other", "one"), prompt("one", "walrus")];
+    machine.write_lines(".gemini/antigravity-cli/history.jsonl", &prompts);
+    assert_eq!(machine.said("one"), ["User Hi", "User walrus"]);
+    assert_eq!((machine.find("one").cwd, machine.found("walrus")), (Some("/a".into()), vec!["one".into()]));
+    machine.write(
+        ".gemini/antigravity-cli/brain/one/.system_generated/logs/transcript.jsonl",
+        r#"{"type": "USER_INPUT", "content": "Hi"}"#,
+    );
+    assert_eq!(
+        machine.catalog().list(&ALL).unwrap().items.iter().map(|it| &*it.title).collect::<Vec<_>>(),
+        ["Hi", "one"]
+    );
 }
 
 #[test]

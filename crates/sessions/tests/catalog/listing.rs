@@ -28,7 +28,54 @@ fn a_rewritten_a_truncated_and_a_deleted_file_are_noticed() {
     assert!(matches!(session.tail(100), Err(Error::Deleted { .. })));
     assert!(matches!(machine.catalog().find("on"), Err(Error::Deleted { .. })));
     machine.catalog().index().unwrap();
-    assert!(matches!(machine.catalog().find("on"), Err(Error::NotFound { .. })));
+    assert!(matches!(machine.catalog().find("on"), Err(Error::Deleted { .. })));
+    assert!(matches!(machine.catalog().find("other"), Err(Error::NotFound { .. })));
+}
+
+#[test]
+fn a_copy_with_an_earlier_time_keeps_its_own_times() {
+    let machine = Machine::new();
+    Transcript::claude("old", "/a").at("2025-01-01T00:00:00Z").user("Hi").write(&machine);
+    let path =
+        Transcript::claude("new", "/a").at("2025-03-01T00:00:00Z").user("Hi").agent("Yes").write(&machine);
+    std::fs::File::open(path).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    let since = Filter { since: "2025-02-01T00:00:00Z".parse().ok(), ..ALL };
+    assert_eq!([machine.ids(&ALL), machine.ids(&since)], [vec!["new", "old"], vec!["new"]]);
+    assert!(machine.find("new").started.to_string().starts_with("2025-03-01"));
+    assert_eq!(machine.catalog().spending(&since).unwrap().items[0].usage.tokens(), 120);
+}
+
+#[test]
+fn two_files_with_one_id_are_one_session() {
+    let machine = Machine::new();
+    let older =
+        Transcript::claude("one", "/a").at("2025-01-01T00:00:00Z").user("walrus").agent("A").write(&machine);
+    fs_err::write(&older, fs_err::read_to_string(&older).unwrap().replace("msg_", "msg_older_")).unwrap();
+    let newer =
+        Transcript::claude("one", "/b").at("2025-02-01T00:00:00Z").user("Hi").agent("B").write(&machine);
+    for _ in ["no index", "index"] {
+        let hits = machine.catalog().search("walrus", &ALL).unwrap().items;
+        assert_eq!((hits.len(), &hits[0].session.path, &machine.find("one").path), (1, &newer, &newer));
+        let spent = machine.catalog().spending(&ALL).unwrap().items;
+        assert_eq!((machine.ids(&ALL).len(), spent.iter().map(|it| it.usage.tokens()).sum()), (1, 240u64));
+        machine.catalog().index().unwrap();
+    }
+}
+
+#[test]
+fn a_title_and_a_model_far_from_the_end_are_in_the_first_list() {
+    let (machine, long) = (Machine::new(), "x".repeat(100_000));
+    let title = serde_json::json!({"type": "ai-title", "aiTitle": "Titled"});
+    Transcript::claude("one", "/a").user("Hi").record(title).agent(&long).agent(&long).write(&machine);
+    let model = serde_json::json!({"type": "turn_context", "payload": {"model": "later"}});
+    let said =
+        serde_json::json!({"type": "event_msg", "payload": {"type": "agent_message", "message": long}});
+    Transcript::codex("two", "/a").user("Hi").record(model).record(said.clone()).record(said).write(&machine);
+    for _ in ["first", "second"] {
+        let mut all = machine.catalog().list(&ALL).unwrap().items;
+        all.sort_by_key(|session| session.id.clone());
+        assert_eq!((&*all[0].title, all[1].model.as_deref()), ("Titled", Some("later")));
+    }
 }
 
 #[test]

@@ -44,8 +44,12 @@ impl Machine {
     }
 
     fn catalog_in(&self, own: &str) -> Catalog {
+        self.catalog_with(own, &[])
+    }
+
+    fn catalog_with(&self, own: &str, look_in: &[PathBuf]) -> Catalog {
         let launcher = Launcher::direct().with_environment([("HOME".into(), self.0.path().into())]);
-        Catalog::open(&Home::at(&self.path(own)).unwrap(), &launcher, &[]).unwrap()
+        Catalog::open(&Home::at(&self.path(own)).unwrap(), &launcher, look_in).unwrap()
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {

@@ -42,6 +42,7 @@ fn words_are_found_as_people_type_them() {
         "--force",
         "\"",
         "cargo",
+        "0308",
     ];
     let not_found =
         ["ended", "数库", "mended absent", "token-store", "men*", "AND", "tool_result", "'", "^a", "é'"];
@@ -76,6 +77,47 @@ fn the_index_is_private_and_mends_itself() {
         assert_eq!((machine.found("walrus word4999").len(), machine.tokens("one")), (1, 120));
         assert_eq!(machine.catalog().index().unwrap().transcripts, 1);
     }
+}
+
+#[test]
+fn damage_within_a_page_is_noticed() {
+    let machine = Machine::new();
+    Transcript::claude("one", "/a").user("walrus").write(&machine);
+    let damage = |sql: &str| {
+        machine.catalog().index().unwrap();
+        let mut files = fs_err::read_dir(machine.cache()).unwrap().map(|entry| entry.unwrap().path());
+        let index = files.find(|path| path.extension().is_some_and(|it| it == "sqlite")).unwrap();
+        rusqlite::Connection::open(index).unwrap().execute_batch(sql).unwrap();
+    };
+    damage("DELETE FROM stretches");
+    assert_eq!(machine.found("walrus"), ["one"]);
+    damage("UPDATE keys_data SET block = zeroblob(length(block)) WHERE id > 10");
+    assert_eq!(machine.catalog().index().unwrap().transcripts, 1);
+}
+
+#[test]
+fn nothing_said_in_a_deleted_session_stays_in_the_cache() {
+    let machine = Machine::new();
+    let path = Transcript::claude("one", "/a").user("hunterzz").write(&machine);
+    Transcript::claude("two", "/a").user("Kept").write(&machine);
+    Transcript::claude("helper", "/a").sub_agent_of("two").user("Look").write(&machine);
+    let has_it = || {
+        let mut files =
+            fs_err::read_dir(machine.cache()).unwrap().map(|it| fs_err::read(it.unwrap().path()).unwrap());
+        files.any(|bytes| bytes.windows(7).any(|it| it == b"unterzz"))
+    };
+    let needs_indexing = || {
+        let mut catalog = machine.catalog();
+        catalog.list(&ptln_sessions::Filter::default()).unwrap();
+        catalog.needs_indexing()
+    };
+    machine.catalog().index().unwrap();
+    assert!(has_it() && !needs_indexing());
+    fs_err::remove_file(path).unwrap();
+    assert!(needs_indexing());
+    machine.catalog().index().unwrap();
+    assert!(!has_it() && !needs_indexing());
+    assert_eq!(machine.found("kept"), ["two"]);
 }
 
 #[test]

@@ -62,6 +62,23 @@ fn spending_lands_on_its_day_and_model_and_counts_once() {
     assert_eq!(spent(&machine, &Filter { since: DAYS[1].parse().ok(), ..Filter::default() }), expected[1..]);
 }
 
+/// As Claude Code writes one: with the parent's requests and none of its reports, and a cost that includes them.
+#[test]
+fn a_fork_costs_what_it_added() {
+    let machine = Machine::new();
+    let mut parent = Transcript::claude("parent", "/a").at(DAYS[0]).model("m").user("Hi").agent("One");
+    let copy = fs_err::read_to_string(parent.write(&machine)).unwrap();
+    let copy = copy.replace(r#""type":"assistant""#, r#""requestSessionId":"parent","type":"assistant""#);
+    let parent = parent.cost_so_far(1.0).model("small").cost_so_far(0.5).model("m");
+    parent.at(DAYS[2]).agent("Later").cost_so_far(3.0).write(&machine);
+    let fork =
+        Transcript::claude("fork", "/a").at(DAYS[1]).model("m").raw(&copy).agent("Two").cost_so_far(9.0);
+    fork.model("small").cost_so_far(0.5).write(&machine);
+    let mut days = [0.0; 3];
+    spent(&machine, &Filter::default()).iter().for_each(|row| days[row.0] += row.3.unwrap());
+    assert_eq!(days.map(|usd: f64| (usd * 1000.0).round()), [1500.0, 8000.0, 2000.0]);
+}
+
 #[test]
 fn a_list_has_a_whole_total_or_none() {
     let machine = Machine::new();

@@ -1,5 +1,7 @@
 //! Claude Code's sessions: `projects/<directory>/<id>.jsonl`, and `<id>/subagents/agent-<x>.jsonl` beside them.
 
+mod prompt;
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -10,14 +12,9 @@ use serde_json::Value;
 use crate::Problem;
 use crate::json::Lenient;
 use crate::sessions::{
-    Entry, Event, Format, Origin, Role, Scan, Scope, Sink, Summary, Transcript, join_unmarked, records, texts,
+    Event, Format, Origin, Role, Scan, Scope, Sink, Summary, Transcript, join_unmarked, records, texts,
 };
 
-/// What it writes in the user's name.
-const MARKS: &[&str] =
-    &[REMINDER, "<command-", "<local-command-", "<bash-", "<ide_", "<task-notification>", INTERRUPTED];
-const REMINDER: &str = "<system-reminder>";
-const INTERRUPTED: &str = "[Request interrupted";
 const SUB_AGENT: &str = "agent-";
 
 pub(crate) struct Sessions;
@@ -39,6 +36,7 @@ impl Format for Sessions {
     }
 
     fn decode(&self, record: &Value, sink: &mut dyn Sink) {
+        sink.text(Event::Cwd, &record["cwd"]);
         match record["type"].text() {
             kind @ ("user" | "assistant") => {
                 setting(record, sink);
@@ -47,10 +45,11 @@ impl Format for Sessions {
                 }
             }
             "attachment" if record["attachment"]["type"] == "queued_command" => {
-                sink.say(Role::User, &join_unmarked(texts(&record["attachment"]["prompt"]), MARKS));
+                prompt::tell(texts(&record["attachment"]["prompt"]), sink);
             }
             "custom-title" => sink.text(Event::Name, &record["customTitle"]),
             "ai-title" => sink.text(Event::Title, &record["aiTitle"]),
+            "summary" => sink.text(Event::Title, &record["summary"]),
             "cost-state" => {
                 for (model, usage) in record["modelUsage"].as_object().into_iter().flatten() {
                     sink.take(Event::CostSoFar { model, usd: usage["costUSD"].as_f64().unwrap_or(0.0) });
@@ -87,7 +86,7 @@ impl Format for Sessions {
     }
 
     fn title_marks(&self) -> &'static [&'static str] {
-        &["-title\""]
+        &["-title\"", "\"summary\""]
     }
 
     fn short_id_length(&self, id: &str) -> usize {
@@ -97,7 +96,6 @@ impl Format for Sessions {
 
 fn setting(record: &Value, sink: &mut dyn Sink) {
     sink.time(&record["timestamp"]);
-    sink.text(Event::Cwd, &record["cwd"]);
     sink.text(Event::Branch, &record["gitBranch"]);
     if record["isSidechain"] == true {
         sink.take(Event::Origin(Origin::SubAgent));
@@ -111,30 +109,10 @@ fn setting(record: &Value, sink: &mut dyn Sink) {
 fn user(record: &Value, sink: &mut dyn Sink) {
     let content = &record["message"]["content"];
     for result in content.items().iter().filter(|block| block["type"] == "tool_result") {
-        sink.say(Role::ToolOutput, without_reminders(&join_unmarked(texts(&result["content"]), &[REMINDER])));
+        let output = texts(&result["content"]).map(prompt::without_reminders);
+        sink.say(Role::ToolOutput, &join_unmarked(output, &[]));
     }
-    sink.say(Role::User, without_reminders(&join_unmarked(texts(content), MARKS)));
-    for text in texts(content) {
-        if text.starts_with(INTERRUPTED) {
-            sink.take(Event::Finished(true));
-        }
-        // The words after a slash command are the user's own.
-        if let Some((_, rest)) = text.split_once("<command-args>").filter(|_| text.starts_with("<command-")) {
-            sink.take(Event::Echo(Entry::new(
-                Role::User,
-                rest.split("</command-args>").next().unwrap_or(rest),
-            )));
-        }
-    }
-}
-
-fn without_reminders(mut text: &str) -> &str {
-    while text.trim_end().ends_with("</system-reminder>")
-        && let Some((before, _)) = text.rsplit_once(REMINDER)
-    {
-        text = before;
-    }
-    text
+    prompt::tell(texts(content), sink);
 }
 
 fn assistant(record: &Value, sink: &mut dyn Sink) {
@@ -144,6 +122,7 @@ fn assistant(record: &Value, sink: &mut dyn Sink) {
         return sink.take(Event::Finished(true));
     }
     sink.text(Event::Model, &message["model"]);
+    sink.text(Event::Copies, &record["requestSessionId"]);
     let counts = &message["usage"];
     let usage = Usage {
         input: counts["input_tokens"].count(),

@@ -1,7 +1,7 @@
 //! Codex's sessions: `sessions/<year>/<month>/<day>/rollout-<time>-<id>.jsonl`, and `archived_sessions/`.
 //!
 //! Most things are recorded twice: as an event for the screen, and as an item for the model. Releases that
-//! number their records have an event for everything. Earlier ones have none for tools.
+//! number their records have, as a rule, an event for everything. Earlier ones have none for tools.
 
 use std::path::{Path, PathBuf};
 
@@ -118,9 +118,9 @@ fn event(event: &Value, sink: &mut dyn Sink) {
 fn screen_item(item: &Value, sink: &mut dyn Sink) {
     let said = |content| join_unmarked(texts(content), &[]);
     match item["type"].text() {
-        "UserMessage" => sink.say(Role::User, &said(&item["content"])),
+        "UserMessage" => sink.say(Role::User, &said(item.get("content").unwrap_or(&item["text"]))),
         "AgentMessage" => {
-            sink.say(Role::Assistant, &said(&item["content"]));
+            sink.say(Role::Assistant, &said(item.get("content").unwrap_or(&item["text"])));
             sink.take(Event::Finished(item["phase"] != "commentary"));
         }
         "CommandExecution" => {
@@ -147,25 +147,24 @@ fn screen_item(item: &Value, sink: &mut dyn Sink) {
 fn model_item(item: &Value, has_event: bool, sink: &mut dyn Sink) {
     let nested = |text: &Value| serde_json::from_str::<Value>(text.text()).ok().filter(Value::is_object);
     let entry = match item["type"].text() {
-        "message" if !has_event => match item["role"].text() {
-            "user" => return sink.say(Role::User, &join_unmarked(texts(&item["content"]), MARKS)),
-            "assistant" => return sink.say(Role::Assistant, &join_unmarked(texts(&item["content"]), &[])),
+        "message" => match item["role"].text() {
+            "user" => Entry::new(Role::User, &join_unmarked(texts(&item["content"]), MARKS)),
+            "assistant" => Entry::new(Role::Assistant, &join_unmarked(texts(&item["content"]), &[])),
             _ => return,
         },
         // From one agent to another.
         "agent_message" => return sink.say(Role::ToolOutput, &join_unmarked(texts(&item["content"]), &[])),
         "function_call" => Entry::call(item["name"].text(), &nested(&item["arguments"]).unwrap_or_default()),
         "local_shell_call" => Entry::call("shell", &json!({"command": item["action"]["command"]})),
-        // With events, these are scripts around the calls that the events tell of.
-        "custom_tool_call" if !has_event => Entry::call(item["name"].text(), &item["input"]),
-        kind @ ("function_call_output" | "custom_tool_call_output")
-            if !has_event || kind.starts_with('f') =>
-        {
+        // With events, `exec` is a script around the calls that the events tell of.
+        "custom_tool_call" if !has_event || item["name"] != "exec" => {
+            Entry::call(item["name"].text(), &item["input"])
+        }
+        "function_call_output" | "custom_tool_call_output" => {
             let wrapped = nested(&item["output"]).filter(|wrapper| wrapper["output"].is_string());
-            Entry::new(
-                Role::ToolOutput,
-                &join_unmarked(texts(&wrapped.as_ref().unwrap_or(item)["output"]), &[]),
-            )
+            let output = &wrapped.as_ref().unwrap_or(item)["output"];
+            let output = output.get("content").or(output.get("output")).unwrap_or(output);
+            Entry::new(Role::ToolOutput, &join_unmarked(texts(output), &[]))
         }
         _ => return,
     };

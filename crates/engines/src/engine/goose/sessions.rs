@@ -10,18 +10,21 @@ use serde_json::Value;
 use crate::Problem;
 use crate::engine::setup::config_dir;
 use crate::json::Lenient;
+use crate::sessions::database::Sql;
 use crate::sessions::{
     Event, Format, Origin, Role, Scan, Scope, Sink, Summary, Transcript, database, join_unmarked, texts,
 };
 
-const SESSIONS: &str = "
-    SELECT id, unixepoch(updated_at) * 1000,
-        concat(name, working_dir, total_tokens, (SELECT max(id) FROM messages WHERE session_id = sessions.id))
-    FROM sessions";
-const SESSION: &str = "SELECT * FROM sessions WHERE id = ?";
-const MESSAGES: &str = "SELECT * FROM messages WHERE session_id = ? ORDER BY id";
-const LAST_MESSAGE: &str = "SELECT * FROM messages WHERE session_id = ? ORDER BY id DESC LIMIT 1";
-const REQUESTS: &str = "SELECT * FROM usage_ledger WHERE session_id = ? ORDER BY id";
+const SESSIONS: Sql = &["
+    SELECT id, unixepoch(updated_at) * 1000, concat(name, working_dir, accumulated_input_tokens, state)
+    FROM sessions LEFT JOIN (
+        SELECT session_id, concat_ws(' ', count(*), max(rowid), sum(octet_length(content_json))) AS state
+        FROM messages GROUP BY session_id
+    ) ON session_id = id"];
+const SESSION: Sql = &["SELECT * FROM sessions WHERE id = ?"];
+const MESSAGES: Sql = &["SELECT * FROM messages WHERE session_id = ? ORDER BY rowid"];
+const LAST_MESSAGE: Sql = &["SELECT * FROM messages WHERE session_id = ? ORDER BY rowid DESC LIMIT 1"];
+const REQUESTS: Sql = &["SELECT *, rowid AS place FROM usage_ledger WHERE session_id = ? ORDER BY rowid"];
 
 const HAS_EXTENSION: &str = "
     SELECT count(*) > 0 FROM sessions, json_tree(extension_data) AS setting
@@ -54,7 +57,7 @@ impl Format for Sessions {
                 is_itemised = true;
                 sink.time(&request["created_timestamp"].count().saturating_mul(1000).into());
                 sink.text(Event::Model, &request["model"]);
-                sink.take(Event::Spent { id: &request["id"].to_string(), usage: usage(request, "") });
+                sink.take(Event::Spent { id: &request["place"].to_string(), usage: usage(request, "") });
             })?;
         }
         if !is_itemised {

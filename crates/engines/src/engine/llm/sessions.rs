@@ -10,25 +10,31 @@ use serde_json::Value;
 use crate::Problem;
 use crate::engine::setup::{config_dir, user_home, variable};
 use crate::json::Lenient;
+use crate::sessions::database::Sql;
 use crate::sessions::{Event, Format, Role, Scan, Scope, Sink, Summary, Transcript, database, strings};
 
-const THREADS: &str = "
+const THREADS: Sql = &["
     SELECT thread_id, CAST(unixepoch(max(datetime_utc), 'subsec') * 1000 AS INTEGER), concat(count(*))
-    FROM turns WHERE thread_id IS NOT NULL GROUP BY thread_id";
-const CONVERSATIONS: &str = "
+    FROM turns WHERE thread_id IS NOT NULL GROUP BY thread_id"];
+const CONVERSATIONS: Sql = &["
     SELECT conversation_id, CAST(unixepoch(max(datetime_utc), 'subsec') * 1000 AS INTEGER), concat(count(*))
-    FROM responses WHERE conversation_id IS NOT NULL GROUP BY conversation_id";
-const RESPONSES: &str = "SELECT * FROM responses WHERE conversation_id = ? ORDER BY id";
-const TURNS: &str =
-    "SELECT id, model, input_tokens, output_tokens, datetime_utc FROM turns WHERE thread_id = ? ORDER BY id";
-/// Each message names the one before it. The limit ends a loop in a damaged database.
-const PARTS: &str = "
-    WITH RECURSIVE chain(hash, depth) AS (
+    FROM responses WHERE conversation_id IS NOT NULL GROUP BY conversation_id"];
+const RESPONSES: Sql = &["SELECT * FROM responses WHERE conversation_id = ? ORDER BY rowid"];
+const TURNS: Sql = &[
+    "SELECT id, model, input_tokens, output_tokens, datetime_utc FROM turns WHERE thread_id = ? ORDER BY id",
+    "SELECT concat(rowid) AS id, * FROM turns WHERE thread_id = ? ORDER BY rowid",
+];
+/// Each message names the one before it. The limit ends a loop in a damaged database. Where messages
+/// cannot be followed, a thread's name is the start of its first prompt.
+const PARTS: Sql = &[
+    "WITH RECURSIVE chain(hash, depth) AS (
         SELECT tip_message_hash, 0 FROM threads WHERE id = ?
         UNION ALL SELECT parent_hash, depth + 1 FROM messages JOIN chain USING (hash) LIMIT 1000000
     )
     SELECT role, type, tool_name, text, payload AS payload_json
-    FROM chain JOIN messages USING (hash) JOIN parts ON message_hash = hash ORDER BY depth DESC, position";
+    FROM chain JOIN messages USING (hash) JOIN parts ON message_hash = hash ORDER BY depth DESC, position",
+    "SELECT 'user' AS role, 'text' AS type, name AS text FROM threads WHERE id = ?",
+];
 
 pub(crate) struct Sessions;
 

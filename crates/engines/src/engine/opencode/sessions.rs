@@ -4,29 +4,45 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ptln_process::Launcher;
-use ptln_vocabulary::Engine;
-use serde_json::Value;
+use ptln_vocabulary::{Engine, Usage};
+use serde_json::{Value, json};
 
 use super::stream::usage;
 use crate::Problem;
 use crate::engine::setup::{config_dir, variable};
 use crate::json::Lenient;
+use crate::sessions::database::Sql;
 use crate::sessions::{Event, Format, Origin, Role, Scan, Scope, Sink, Summary, Transcript, database};
 
-const SESSIONS: &str = "
-    SELECT id, time_updated, concat(title, directory, time_archived,
-        (SELECT concat(rowid, time_updated) FROM part WHERE session_id = session.id ORDER BY rowid DESC LIMIT 1),
-        (SELECT time_updated FROM message WHERE session_id = session.id ORDER BY time_created DESC LIMIT 1))
-    FROM session";
-const SESSION: &str = "SELECT * FROM session WHERE id = ?";
+const SESSIONS: Sql = &[
+    "SELECT id, time_updated, concat(title, directory, time_archived, parts,
+        (SELECT message.time_updated FROM message WHERE session_id = session.id ORDER BY message.time_created DESC LIMIT 1))
+    FROM session LEFT JOIN (
+        SELECT session_id, concat_ws(' ', count(*), max(part.time_updated), sum(octet_length(data))) AS parts
+        FROM part GROUP BY session_id
+    ) ON session_id = id",
+    "SELECT id, time_updated, concat(title, directory, time_archived, state)
+    FROM session LEFT JOIN (
+        SELECT message.session_id,
+            concat_ws(' ', count(*), sum(octet_length(message.data)), sum(octet_length(part.data))) AS state
+        FROM message LEFT JOIN part ON part.message_id = message.id GROUP BY message.session_id
+    ) ON session_id = id",
+];
+const SESSION: Sql = &["SELECT * FROM session WHERE id = ?"];
 /// A user's message also holds the diffs of its turn, which can be large.
-const PARTS: &str = "
-    SELECT message.id, message.time_created, part.data AS part_json,
+const PARTS: Sql = &[
+    "SELECT message.id, message.time_created, part.data AS part_json,
         iif(json_valid(message.data), json_remove(message.data, '$.summary.diffs'), NULL) AS message_json
     FROM message LEFT JOIN part ON part.message_id = message.id
-    WHERE message.session_id = ? ORDER BY message.time_created, message.id, part.id";
-const LAST_MESSAGE: &str =
-    "SELECT data AS json FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1";
+    WHERE message.session_id = ? ORDER BY message.time_created, message.id, part.id",
+    "SELECT message.id, part.data AS part_json, message.data AS message_json
+    FROM message LEFT JOIN part ON part.message_id = message.id
+    WHERE message.session_id = ? ORDER BY message.rowid, part.rowid",
+];
+const LAST_MESSAGE: Sql = &[
+    "SELECT data AS json FROM message WHERE session_id = ? ORDER BY time_created DESC, id DESC LIMIT 1",
+    "SELECT data AS json FROM message WHERE session_id = ? ORDER BY rowid DESC LIMIT 1",
+];
 
 /// What it calls a session until a model has named it.
 const UNNAMED: [&str; 2] = ["New session - ", "Child session - "];
@@ -44,17 +60,19 @@ impl Format for Sessions {
     }
 
     fn read(&self, transcript: &Transcript, _range: Range<u64>, sink: &mut dyn Sink) -> Result<u64, Problem> {
-        let mut created = 0;
+        let (mut created, mut total, mut is_itemised) = (0, Usage::default(), false);
         database::read(transcript, SESSION, sink, |session, sink| {
             about(session, sink);
             created = session["time_created"].count();
+            total = total_of(session);
         })?;
         database::read(transcript, PARTS, sink, |row, sink| {
             let message = &row["message_json"];
             sink.text(Event::Model, &message["modelID"]);
+            is_itemised |= message["tokens"].is_object();
             // A fork has copies of its parent's messages, which keep their times.
             if message["time"]["created"].as_u64().is_none_or(|time| time >= created) {
-                sink.time(&row["time_created"]);
+                sink.time(row.get("time_created").unwrap_or(&message["time"]["created"]));
                 sink.take(Event::Spent { id: row["id"].text(), usage: usage(message) });
             }
             // A summary stands in for a long conversation.
@@ -65,7 +83,11 @@ impl Format for Sessions {
                     sink,
                 );
             }
-        })
+        })?;
+        if !is_itemised {
+            sink.take(Event::Spent { id: "all", usage: total });
+        }
+        Ok(0)
     }
 
     fn describe(&self, transcript: &Transcript, summary: &mut Summary) -> Result<(), Problem> {
@@ -84,10 +106,21 @@ impl Format for Sessions {
     }
 }
 
+fn total_of(session: &Value) -> Usage {
+    let [input, output, reasoning, read, write] =
+        ["input", "output", "reasoning", "cache_read", "cache_write"]
+            .map(|kind| &session[format!("tokens_{kind}")]);
+    let cache = json!({"read": read, "write": write});
+    let tokens = json!({"input": input, "output": output, "reasoning": reasoning, "cache": cache});
+    usage(&json!({"tokens": tokens, "cost": session["cost"]}))
+}
+
 fn about(session: &Value, sink: &mut dyn Sink) {
     sink.text(Event::Id, &session["id"]);
     sink.text(Event::Cwd, &session["directory"]);
     sink.time(&session["time_created"]);
+    let model: Value = serde_json::from_str(session["model"].text()).unwrap_or_default();
+    sink.text(Event::Model, model.get("id").unwrap_or(&model["modelID"]));
     sink.text(Event::Parent, &session["parent_id"]);
     sink.take(Event::Archived(!session["time_archived"].is_null()));
     let title = session["title"].text();

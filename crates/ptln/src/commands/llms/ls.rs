@@ -76,7 +76,7 @@ pub(super) async fn run(
             |it| SessionJson::of(it).doing(workspace.activity_of(it, &live)),
             |_| String::new(),
         );
-    } else if listing.items.is_empty() {
+    } else if listing.items.is_empty() && args.limit != Some(0) {
         let hidden = if args.all { "" } else { " --all adds automated and archived ones." };
         cx.ui.note(format!("No sessions.{hidden} `ptln llms --roots` says where they are looked for"));
     } else {

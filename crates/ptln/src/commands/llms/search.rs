@@ -34,7 +34,7 @@ pub(super) fn run(cx: &Context, catalog: &mut Catalog, args: Args) -> CommandRes
     let found = catalog.search(&args.words.join(" "), &filter)?;
     if cx.ui.is_json() {
         cx.ui.report_each(&found.items, json, |_| String::new());
-    } else if found.items.is_empty() {
+    } else if found.items.is_empty() && filter.limit != Some(0) {
         let hidden =
             if filter.all { "" } else { ". --all also searches automated, sub-agent and archived ones" };
         cx.ui.note(format!("No session has all of those words{hidden}"));
