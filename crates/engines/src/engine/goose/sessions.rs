@@ -15,12 +15,15 @@ use crate::sessions::{
     Event, Format, Origin, Role, Scan, Scope, Sink, Summary, Transcript, database, join_unmarked, texts,
 };
 
+/// A message is edited only while its session is in use, and measuring all of them would slow each list.
 const SESSIONS: Sql = &["
-    SELECT id, unixepoch(updated_at) * 1000, concat(name, working_dir, accumulated_input_tokens, state)
-    FROM sessions LEFT JOIN (
-        SELECT session_id, concat_ws(' ', count(*), max(rowid), sum(octet_length(content_json))) AS state
-        FROM messages GROUP BY session_id
-    ) ON session_id = id"];
+    SELECT id, unixepoch(updated_at) * 1000, concat(name, working_dir, accumulated_input_tokens,
+        (SELECT max(rowid) FROM messages WHERE session_id = sessions.id),
+        iif(id IN (SELECT id FROM sessions ORDER BY updated_at DESC LIMIT 32),
+            (SELECT concat_ws(' ', count(*), sum(octet_length(content_json)))
+                FROM messages WHERE session_id = sessions.id),
+            NULL))
+    FROM sessions"];
 const SESSION: Sql = &["SELECT * FROM sessions WHERE id = ?"];
 const MESSAGES: Sql = &["SELECT * FROM messages WHERE session_id = ? ORDER BY rowid"];
 const LAST_MESSAGE: Sql = &["SELECT * FROM messages WHERE session_id = ? ORDER BY rowid DESC LIMIT 1"];

@@ -14,13 +14,17 @@ use crate::json::Lenient;
 use crate::sessions::database::Sql;
 use crate::sessions::{Event, Format, Origin, Role, Scan, Scope, Sink, Summary, Transcript, database};
 
+/// A part changes only while its session is in use, and looking at those of every session would slow each list.
 const SESSIONS: Sql = &[
-    "SELECT id, time_updated, concat(title, directory, time_archived, parts,
-        (SELECT message.time_updated FROM message WHERE session_id = session.id ORDER BY message.time_created DESC LIMIT 1))
-    FROM session LEFT JOIN (
-        SELECT session_id, concat_ws(' ', count(*), max(part.time_updated), sum(octet_length(data))) AS parts
-        FROM part GROUP BY session_id
-    ) ON session_id = id",
+    "SELECT id, time_updated, concat(title, directory, time_archived,
+        (SELECT message.time_updated FROM message WHERE session_id = session.id
+            ORDER BY message.time_created DESC LIMIT 1),
+        iif(id IN (SELECT id FROM session ORDER BY time_updated DESC LIMIT 32),
+            (SELECT concat_ws(' ', count(*), max(part.time_updated), sum(octet_length(data)))
+                FROM part WHERE session_id = session.id),
+            (SELECT concat(rowid, part.time_updated) FROM part WHERE session_id = session.id
+                ORDER BY rowid DESC LIMIT 1)))
+    FROM session",
     "SELECT id, time_updated, concat(title, directory, time_archived, state)
     FROM session LEFT JOIN (
         SELECT message.session_id,

@@ -38,6 +38,7 @@ fn people_see_their_own_sessions_and_with_all_the_rest() {
     gemini  2d   632cd846        api      Explain
     ");
     assert_eq!(listed(&env, &["ls", "--all", "--limit", "1"], "title"), ["Look"]);
+    assert_eq!(printed(&env, &["ls", "--limit", "0"]).trim(), "TOOL  AGE  ID  PROJECT  TITLE");
     assert_eq!(listed(&env, &["ls", "--engine", "Gemini"], "title"), ["Explain"]);
     assert_eq!(listed(&env, &["ls", "--since", "1d"], "engine"), ["claude"]);
 }
