@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use ptln_testkit::{Running, TestEnv, tools};
@@ -41,6 +42,13 @@ fn beside_peer(home: &Home) -> Result<()> {
     compare("First list of 50 of 2,000 sessions, 1 GB", fifty, peers, 10.0);
     compare("First list of all 2,000", all, peers, 10.0);
     row("Memory for that", format!("{peak_mb:.0} MB"), Some(("50 MB", peak_mb < 50.0)));
+    let browse = || {
+        let started = Instant::now();
+        home.0.terminal([""; 0]).wait_for(" sessions");
+        Ok(started.elapsed().as_secs_f64() * 1e3)
+    };
+    let shown = median_of(FIRST_ROUNDS, || forget().and_then(|()| home.without_indexer(browse)))?;
+    row("The browser's first list, with no index", format!("{shown:.0} ms"), None);
     let found = home.without_indexer(|| count(&mut home.ours(&["search", RARE_IN_OUTPUT])))?;
     let result = format!("{unindexed:.0} ms, {found} of 20 sessions");
     row("Search of tool output with no index", result, Some(("complete", found == 20)));
@@ -84,6 +92,8 @@ fn beside_peer(home: &Home) -> Result<()> {
     }
     let usage = median_of(FIRST_ROUNDS, || time(&mut home.ours(&["usage"])))?;
     row("`ptln llms usage`", format!("{usage:.0} ms"), None);
+    let state = median_of(ROUNDS, || time(home.0.ptln_command().arg("state")))?;
+    row("`ptln state`", format!("{state:.0} ms"), None);
     home.wait_for_indexer()
 }
 
@@ -100,8 +110,7 @@ fn beside_walk(home: &Home) -> Result<()> {
     for (case, args) in [("List of 50 of 20,000 sessions", &LIST[..]), ("List of all 20,000", &["ls"])] {
         let (ours, walk) = race(|| Ok(()), &mut home.ours(args), &mut walk)?;
         let result = format!("{ours:.0} ms against {walk:.0} ms for `find`, {:.2}x", ours / walk);
-        // The whole list also has 9 MB of JSON to write, which a walk does not.
-        row(case, result, (args == LIST).then_some(("1.5x", ours <= 1.5 * walk)));
+        row(case, result, Some(("1.5x", ours <= 1.5 * walk)));
     }
     let peak_mb = home.peak_mb(&["ls"])?;
     row("Memory for that", format!("{peak_mb:.0} MB"), Some(("50 MB", peak_mb < 50.0)));
