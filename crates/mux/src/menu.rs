@@ -52,11 +52,12 @@ pub(crate) fn width(pieces: &[Piece]) -> usize {
 
 /// A window goes by its active pane's name and activity, but is waiting if any of its panes is.
 pub(crate) fn tab(number: &str, name: &str, activity: Option<Activity>, is_current: bool) -> Vec<Piece> {
-    let (mark, mark_style) = match activity {
-        Some(Activity::Working) => (" ●", Style::Busy),
-        Some(Activity::Waiting) => (" !", Style::Alert),
-        Some(Activity::Idle) => (" ○", Style::Dim),
-        None => ("", Style::Plain),
+    let mark = activity.map(|activity| format!(" {}", activity.mark())).unwrap_or_default();
+    let mark_style = match activity {
+        Some(Activity::Working) => Style::Busy,
+        Some(Activity::Waiting) => Style::Alert,
+        Some(Activity::Idle) => Style::Dim,
+        None => Style::Plain,
     };
     if is_current {
         return vec![piece(format!(" {number} {name}{mark} "), Style::Current)];

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use ptln_config::Home;
 use ptln_engines::Problem;
-use ptln_engines::sessions::{self, Scan, Scope, Transcript};
+use ptln_engines::sessions::{self, Root, Scan, Scope, Transcript};
 use ptln_process::Launcher;
 use ptln_vocabulary::Engine;
 
@@ -30,18 +30,6 @@ pub struct Filter {
 pub struct Listing<T> {
     pub items: Vec<T>,
     pub problems: Vec<Problem>,
-}
-
-/// A folder in which an engine keeps sessions.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Root {
-    pub engine: Engine,
-    pub path: PathBuf,
-    pub exists: bool,
-    /// Whether a watcher needs the folders within it too. Beside a database they hold only logs and the like.
-    pub is_nested: bool,
-    /// The other home that it is in.
-    pub home: Option<PathBuf>,
 }
 
 /// The sessions of this user and of any other homes. Several processes can use one at once.
@@ -131,17 +119,7 @@ impl Catalog {
     }
 
     pub fn roots(&self) -> Vec<Root> {
-        let of_home = |(home, launcher): &(Option<PathBuf>, Launcher)| {
-            let root = |sessions::Root { engine, path, exists, is_nested }| Root {
-                engine,
-                path,
-                exists,
-                is_nested,
-                home: home.clone(),
-            };
-            sessions::roots(launcher).into_iter().map(root).collect::<Vec<_>>()
-        };
-        self.homes.iter().flat_map(of_home).collect()
+        self.homes.iter().flat_map(|(_, launcher)| sessions::roots(launcher)).collect()
     }
 
     pub(crate) fn marks(&self) -> Result<Marks, Error> {

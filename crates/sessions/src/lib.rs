@@ -21,14 +21,14 @@ mod spending;
 mod summaries;
 mod words;
 
-pub use catalog::{Catalog, Filter, Listing, Root};
+pub use catalog::{Catalog, Filter, Listing};
 pub use error::Error;
 pub use indexer::Indexed;
 pub use marks::Mark;
 pub use nesting::nested;
 pub use project::project_of;
 pub use ptln_engines::Problem;
-pub use ptln_engines::sessions::{Entry, Origin, Role};
+pub use ptln_engines::sessions::{Entry, Origin, Role, Root};
 pub use search::Hit;
 pub use session::Session;
 pub use spending::Spending;

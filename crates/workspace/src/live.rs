@@ -149,7 +149,7 @@ impl Workspace {
         let running = interactive::running(&self.site.launcher);
         let looks = host.iter().flat_map(|host| panes.iter().map(|pane| self.look_at(host, pane, &running)));
         let mut all: Vec<_> = join_all(looks).await.into_iter().flatten().collect();
-        for Running { engine, id, pid, cwd, activity, reason, .. } in running {
+        for Running { engine, id, pid, cwd, activity, reason } in running {
             // A hosted engine may not have told its id yet, and may have started others.
             let is_hosted =
                 |pid: &u32| all.iter().any(|live| live.hosted.is_some() && live.pid == Some(*pid));

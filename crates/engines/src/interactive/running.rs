@@ -1,7 +1,6 @@
 //! The live sessions that engines themselves publish, whoever hosts them.
 
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use ptln_process::Launcher;
 use ptln_vocabulary::{Activity, Engine};
@@ -17,8 +16,6 @@ pub struct Running {
     pub activity: Option<Activity>,
     /// What it waits for.
     pub reason: Option<String>,
-    /// When the activity began.
-    pub since: Option<SystemTime>,
 }
 
 /// Starts no process. What a dead process left behind is passed over.

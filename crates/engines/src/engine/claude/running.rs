@@ -44,7 +44,6 @@ fn read(path: &Path) -> Option<Running> {
         cwd: record["cwd"].as_str().map(PathBuf::from),
         activity,
         reason: reason.map(|reason| text::headline(reason, 120)),
-        since: time("statusUpdatedAt"),
     })
 }
 

@@ -27,15 +27,7 @@ pub(crate) fn list(launcher: &Launcher) -> Vec<Running> {
         let files = entries(&process.join("fd")).filter_map(|descriptor| descriptor.read_link().ok());
         let ids = files.filter(|file| file.starts_with(&folder)).filter_map(|lock| session_of(&lock));
         let engine = Engine::Codex;
-        found.extend(ids.map(|id| Running {
-            engine,
-            id,
-            pid,
-            cwd: None,
-            activity: None,
-            reason: None,
-            since: None,
-        }));
+        found.extend(ids.map(|id| Running { engine, id, pid, cwd: None, activity: None, reason: None }));
     }
     found
 }
