@@ -13,6 +13,7 @@ mod confine;
 mod guard;
 mod handover;
 mod log;
+mod lookup;
 mod mask;
 mod pty;
 mod strays;
@@ -25,7 +26,8 @@ pub use handover::{
     detach_self, installed_executable, lasting_executable, leave_terminal, replace_with, replace_with_shell,
 };
 pub use log::{CappedLog, Tail};
+pub use lookup::{current_dir_of, session_leader, started_at};
 pub use mask::Mask;
-pub use pty::{Leader, current_dir_of};
-pub use strays::{end_strays, is_running_in, lineage_of, see_out, started_at};
+pub use pty::Leader;
+pub use strays::{end_strays, is_running_in, lineage_of, see_out};
 pub use tokio_util::sync::CancellationToken;

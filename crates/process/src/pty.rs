@@ -2,13 +2,10 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
-use std::path::PathBuf;
 
 use rustix::termios::{InputModes, OptionalActions, tcgetattr, tcsetattr};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, UpdateKind};
 
 use crate::child::exit_code;
-use crate::strays::empty_table;
 
 /// The leader of the pty's session. Dropping it leaves it running.
 pub struct Leader {
@@ -37,11 +34,4 @@ impl Leader {
     pub async fn wait(mut self) -> i32 {
         exit_code(self.child.wait().await)
     }
-}
-
-pub fn current_dir_of(pid: u32) -> Option<PathBuf> {
-    let (mut system, pid) = (empty_table(), Pid::from_u32(pid));
-    let details = ProcessRefreshKind::nothing().without_tasks().with_cwd(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
-    system.process(pid)?.cwd().filter(|dir| dir.is_dir()).map(PathBuf::from)
 }

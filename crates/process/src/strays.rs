@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use rustix::process::{Signal, kill_process};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use crate::guard::SCOPE_VARIABLE;
+use crate::started_at;
 
 /// The time between SIGTERM and SIGKILL.
 pub(crate) const GRACE: Duration = Duration::from_secs(2);
@@ -28,15 +29,6 @@ pub fn is_running_in(name: &str, dir: &Path) -> bool {
         .processes()
         .values()
         .any(|process| process.name() == name && process.cwd().is_some_and(|cwd| cwd.starts_with(dir)))
-}
-
-/// When the live process with this id began, to the second.
-pub fn started_at(pid: u32) -> Option<SystemTime> {
-    let (mut system, pid) = (empty_table(), Pid::from_u32(pid));
-    let details = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), true, details);
-    let process = system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie)?;
-    Some(SystemTime::UNIX_EPOCH + Duration::from_secs(process.start_time()))
 }
 
 /// Gives processes that were hung up on a moment to leave, and then ends them. It blocks.

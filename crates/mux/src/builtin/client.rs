@@ -96,8 +96,9 @@ impl Client {
 
     /// Our own pane goes last, because we go with it.
     async fn quit(&self) -> Result<(), Error> {
-        let our_leader = rustix::process::getsid(None).map_or(0, |pid| pid.as_raw_pid().cast_unsigned());
-        let others: Vec<_> = self.panes().await?.into_iter().filter(|pane| pane.pid != our_leader).collect();
+        let our_leader = ptln_process::session_leader();
+        let others: Vec<_> =
+            self.panes().await?.into_iter().filter(|pane| Some(pane.pid) != our_leader).collect();
         let ending = async {
             let mut host = self.changes().await?;
             self.call(&Call::CloseAll(others.iter().map(|pane| pane.id).collect())).await?;

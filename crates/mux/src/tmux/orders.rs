@@ -75,10 +75,10 @@ impl Tmux {
 
     /// Our own pane goes last, because we go with it.
     async fn quit(&self) -> Result<(), Error> {
-        let our_leader = rustix::process::getsid(None).map_or(0, |pid| pid.as_raw_pid().cast_unsigned());
+        let our_leader = ptln_process::session_leader();
         loop {
             let (ours, others): (Vec<_>, Vec<_>) =
-                self.panes().await?.into_iter().partition(|pane| pane.pid == our_leader);
+                self.panes().await?.into_iter().partition(|pane| Some(pane.pid) == our_leader);
             let panes = if others.is_empty() { ours } else { others };
             if panes.is_empty() {
                 return Ok(());
@@ -89,7 +89,7 @@ impl Tmux {
                 Ok(_) | Err(Error::NotRunning | Error::NoSuchPane) => {}
                 Err(error) => return Err(error),
             }
-            let leaders = panes.iter().filter(|pane| !pane.is_dead && pane.pid != our_leader);
+            let leaders = panes.iter().filter(|pane| !pane.is_dead && Some(pane.pid) != our_leader);
             let pids: Vec<_> = leaders.map(|pane| pane.pid).collect();
             tokio::task::spawn_blocking(move || ptln_process::see_out(&pids))
                 .await

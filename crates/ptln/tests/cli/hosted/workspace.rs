@@ -123,3 +123,14 @@ fn quick_visits_do_not_push_out_a_days_work_and_an_interrupted_resume_doubles_no
     let stopped = env.ptln(["--quit", "--json"]).json()["saved"].as_u64().unwrap();
     assert!((7..=8).contains(&stopped), "{stopped}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs bubblewrap"]
+fn quitting_works_in_a_container_whose_session_leader_is_outside_it() {
+    let env = machine();
+    let ptln = env.ptln_command().get_program().display().to_string();
+    let script = format!("{ptln} new && {ptln} --quit");
+    let said = env.sh(&format!("bwrap --dev-bind / / --unshare-pid --proc /proc sh -ec '{script}' 2>&1"));
+    assert!(said.contains("1 session"), "{said}");
+}
