@@ -91,6 +91,11 @@ impl Home {
         self.0.join("host")
     }
 
+    /// The commands that this machine's owner has let work items run.
+    pub fn approvals_dir(&self) -> PathBuf {
+        self.root().join("approved")
+    }
+
     pub fn slots_dir(&self) -> PathBuf {
         self.0.join("slots")
     }

@@ -6,7 +6,7 @@ use ptln_suite::Survey;
 use ptln_vocabulary::{GateCode, GateReport, Lane, LaneKind, LaneStatus};
 
 use crate::standing::{Comparison, FLAKE_ATTEMPTS};
-use crate::{Check, Exit, Outcome, Purpose, Rig, Rules, Trial, added_checks, new_tests, weakening};
+use crate::{Attempt, Check, Exit, Outcome, Purpose, Rig, Rules, Trial, added_checks, new_tests, weakening};
 
 /// How often the base is run in search of a flake.
 const HUNT_ATTEMPTS: usize = 6;
@@ -89,15 +89,19 @@ pub async fn fault_in_criteria<R: Rig>(
         Ok(outcomes) => outcomes,
         Err(failure) => return Ok(Some(format!("the set-up script {failure}"))),
     };
-    Ok(criteria.iter().zip(outcomes).find_map(|(Check { kind, command, .. }, outcome)| {
-        let fault = match (kind, outcome.last.exit) {
-            (LaneKind::Acceptance, Exit::Failed) | (LaneKind::Guard, Exit::Passed) => return None,
-            (_, Exit::Passed) => "already passes without the change, so it could prove nothing".to_owned(),
-            (_, Exit::Unrunnable) => format!("cannot be run: it {}", outcome.last.detail),
-            _ => format!("on the base {}", outcome.last.detail),
-        };
-        Some(format!("the {kind} command `{command}` {fault}"))
-    }))
+    let fault = |(check, outcome): (&Check, Outcome)| fault_on_base(check, &outcome.last);
+    Ok(criteria.iter().zip(outcomes).find_map(fault))
+}
+
+/// Why a criterion that fared so on the base could not tell a change from none, if it could not.
+pub fn fault_on_base(Check { kind, command, .. }: &Check, attempt: &Attempt) -> Option<String> {
+    let fault = match (kind, attempt.exit) {
+        (LaneKind::Acceptance, Exit::Failed) | (LaneKind::Guard, Exit::Passed) => return None,
+        (_, Exit::Passed) => "already passes without the change, so it could prove nothing".to_owned(),
+        (_, Exit::Unrunnable) => format!("cannot be run: it {}", attempt.detail),
+        _ => format!("on the base {}", attempt.detail),
+    };
+    Some(format!("the {kind} command `{command}` {fault}"))
 }
 
 /// A check's own scripts count as within its paths, as does test configuration at the top of the project.

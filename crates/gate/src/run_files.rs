@@ -30,10 +30,12 @@ pub fn parse_criteria(text: &str) -> Result<Vec<Criterion>, String> {
         return Err(format!("it must have from 1 to {MAX_ITEMS} criteria"));
     }
     let numbered = items.into_iter().zip(1..);
-    numbered.map(|(item, n)| criterion(item).map_err(|reason| format!("criterion {n}: {reason}"))).collect()
+    numbered
+        .map(|(item, n)| parse_criterion(item).map_err(|reason| format!("criterion {n}: {reason}")))
+        .collect()
 }
 
-fn criterion(item: Value) -> Result<Criterion, String> {
+pub fn parse_criterion(item: Value) -> Result<Criterion, String> {
     let filled = |text: Option<String>| text.map(|it| it.trim().to_owned()).filter(|it| !it.is_empty());
     let WrittenCriterion { text, verify, direction, command, withheld, task } =
         serde_json::from_value(item).map_err(|error| error.to_string())?;
@@ -55,6 +57,7 @@ fn criterion(item: Value) -> Result<Criterion, String> {
         command,
         withheld,
         task,
+        collective: false,
     })
 }
 

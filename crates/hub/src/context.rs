@@ -3,7 +3,7 @@ use std::sync::Arc;
 use chrono::Utc;
 use ptln_receipts::{Fact, MachineKey, Writer};
 use ptln_store::Transaction;
-use ptln_vocabulary::{Event, Run, Tally, Task};
+use ptln_vocabulary::{Event, Item, Run, Tally, Task};
 
 use crate::{CreateRun, Error, Operation};
 
@@ -51,9 +51,31 @@ impl Context {
     ) -> Result<(), Error> {
         run.updated = Utc::now();
         self.transaction.put_run(&run).await?;
-        let (actor, operation) = (self.actor.clone(), self.operation.to_owned());
-        let event = Event { at: run.updated, run: run.id, task, actor, operation, message };
+        self.announce(&run.id, task, message).await
+    }
+
+    /// Appends the event by which live views learn that `subject` has changed.
+    pub(crate) async fn announce(
+        &self,
+        subject: &str,
+        task: Option<u32>,
+        message: Option<String>,
+    ) -> Result<(), Error> {
+        let (subject, actor, operation) = (subject.to_owned(), self.actor.clone(), self.operation.to_owned());
+        let event = Event { at: Utc::now(), subject, task, actor, operation, message };
         Ok(self.transaction.append_event(&event).await?)
+    }
+
+    pub(crate) async fn item(&self, id: &str) -> Result<Item, Error> {
+        self.transaction.item(id).await?.ok_or_else(|| Error::NoSuchItem(id.to_owned()))
+    }
+
+    pub(crate) async fn save_items(&self, mut items: Vec<Item>, message: Option<&str>) -> Result<(), Error> {
+        for item in &mut items {
+            (item.updated, item.revision) = (Utc::now(), item.revision + 1);
+            self.announce(&item.id, None, message.map(str::to_owned)).await?;
+        }
+        Ok(self.transaction.put_items(&items).await?)
     }
 
     /// The run's totals are adjusted, not recounted, so a long worklist costs no more per task.
@@ -65,6 +87,10 @@ impl Context {
         message: Option<String>,
     ) -> Result<Tally, Error> {
         let mut run = self.run(run).await?;
+        if let Some(promotion) = new.promotion.as_ref().filter(|_| new.discarded && !old.discarded) {
+            let item = self.transaction.item(&promotion.item).await?.map(|item| Item { build: None, ..item });
+            self.save_items(item.into_iter().collect(), Some("back in the backlog")).await?;
+        }
         *run.tally.count_of(old) -= 1;
         *run.tally.count_of(&new) += 1;
         run.usage += new.usage.since(&old.usage);

@@ -4,6 +4,8 @@
 //! transaction. The hub knows neither git nor processes: features hand it their evidence.
 
 mod context;
+mod drafts;
+mod items;
 mod landings;
 mod queries;
 mod runs;
@@ -14,10 +16,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use context::Context;
+pub use drafts::{ListDrafts, RemoveDraft, SaveDraft};
+pub use items::{FileItems, GetItem, ListGists, ListItems, RemoveItem, ReorderItems, ReviseItems};
 pub use landings::{LandingStep, RecordLandings};
 use ptln_receipts::MachineKey;
 use ptln_store::Store;
-pub use ptln_store::{RunFilter, TaskFilter};
+pub use ptln_store::{DraftFilter, ItemFilter, RunFilter, TaskFilter};
 pub use queries::{
     ExportReceipts, GetRun, GetTask, LastCursor, ListEvents, ListRuns, ListTasks, SearchReceipts,
 };
@@ -38,6 +42,8 @@ pub enum Error {
     NoSuchRun(String),
     #[error("The run has no task {0}")]
     NoSuchTask(u32),
+    #[error("There is no work item or draft `{0}`")]
+    NoSuchItem(String),
     /// The operation does not fit the state that it found.
     #[error("{0}")]
     Conflict(String),

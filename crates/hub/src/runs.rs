@@ -7,12 +7,12 @@ use ptln_receipts::{Fact, digest};
 use ptln_store::TaskFilter;
 use ptln_vocabulary::text::count;
 use ptln_vocabulary::{
-    Landing, Pause, PauseReason, Run, RunOptions, RunRequest, RunSpec, RunStatus, Tally, Task, TaskRequest,
-    Usage,
+    Build, Item, Landing, Pause, PauseReason, Promotion, Run, RunOptions, RunRequest, RunSpec, RunStatus,
+    Tally, Task, TaskRequest, Usage,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Error, Operation, Rule};
+use crate::{Context, Error, Operation, Rule, items};
 
 /// Files a run. Nothing starts until an owner begins it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub struct CreateRun {
     pub spec: RunSpec,
     pub options: RunOptions,
     pub tasks: Vec<String>,
+    /// For each task in turn, if they are promoted: where it comes from, and the revision of that item that was judged.
+    pub promotions: Vec<(Promotion, u64)>,
 }
 
 impl Operation for CreateRun {
@@ -33,7 +35,17 @@ impl Operation for CreateRun {
         if cx.transaction.run(&self.id).await?.is_some() {
             return Err(Error::Conflict(format!("There is already a run {}", self.id)));
         }
-        let tasks = numbered(1, self.tasks);
+        let (mut tasks, mut items) = (numbered(1, self.tasks), Vec::new());
+        for (task, (promotion, revision)) in tasks.iter_mut().zip(self.promotions) {
+            let item = cx.item(&promotion.item).await?;
+            if !item.is_planned() {
+                return Err(items::conflict(&item, "has been promoted already"));
+            }
+            items::require_revision(&item, revision)?;
+            items.push(Item { build: Some(Build { run: self.id.clone(), index: task.index }), ..item });
+            task.promotion = Some(promotion);
+        }
+        cx.save_items(items, Some("promoted")).await?;
         let run = Run {
             id: self.id,
             spec: self.spec,

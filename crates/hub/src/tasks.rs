@@ -69,6 +69,12 @@ impl Operation for RequestTask {
             TaskRequest::Discard => (Some("discard"), None),
             TaskRequest::Tidy | TaskRequest::RestoreWorktree | TaskRequest::RemoveWorktree => (None, None),
         };
+        if stored.discarded && stored.promotion.is_some() && self.request.reopens() {
+            return Err(conflict(
+                &stored,
+                "has gone back to the backlog; `ptln plan promote` starts it again",
+            ));
+        }
         if decision.is_some() {
             require_unlanded(&stored)?;
         }

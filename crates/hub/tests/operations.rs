@@ -29,9 +29,15 @@ async fn hub_with_run(dir: &tempfile::TempDir) -> Hub {
         criteria: Vec::new(),
         check_policies: Vec::new(),
     };
-    hub.call(CreateRun { id: "r".into(), spec, options: Default::default(), tasks: vec!["task".into()] })
-        .await
-        .unwrap();
+    hub.call(CreateRun {
+        id: "r".into(),
+        spec,
+        options: Default::default(),
+        promotions: Vec::new(),
+        tasks: vec!["task".into()],
+    })
+    .await
+    .unwrap();
     hub
 }
 

@@ -1,12 +1,8 @@
 use ptln_gate::{Check, Outcome, Purpose, Rig, Trial};
-use ptln_process::Launcher;
 use ptln_vocabulary::text;
 
 use crate::doctor::{Examination, Ready};
-use crate::lock::RunLock;
 use crate::rig::GateRig;
-use crate::shop::{self, Shop};
-use crate::workspace::Station;
 use crate::{Diagnosis, Error, Line, Observer, Order};
 
 const TASKS_LISTED: usize = 30;
@@ -53,27 +49,8 @@ impl Line {
         exam: &mut Examination,
         observer: Observer<'_>,
     ) -> Result<(), Error> {
-        // One name for each repository, so that the next dry run clears up after one that was killed.
-        let desk = shop::desk(&self.home, ready.repo.identity(), "dry-run");
-        let Some(_lock) = RunLock::take(&desk).await? else {
-            return Err(Error::refused(
-                "Another dry run is under way in this repository",
-                "Wait for it to end",
-            ));
-        };
-        crate::logs::list(&desk, crate::logs::READABLE).iter().try_for_each(fs_err::remove_file)?;
-        let launcher = Launcher::guarded(&desk).cancelled_by(observer.stop.clone());
-        let (shop, footing) = (Shop::new(&self.home, ready.repo, launcher, ready.options)?, &ready.footing);
-        shop.open()?;
-        let station = Station {
-            label: "dry-run".to_owned(),
-            log_dir: desk.clone(),
-            desk: desk.clone(),
-            env: Vec::new(),
-        };
-        let say = |step: &str| observer.notice(step);
-        let mut rig = GateRig::new(&shop, footing, station, &say);
-        rig.afresh = true;
+        let rehearsal = self.rehearsal_on(ready.repo, ready.footing, ready.options, observer)?;
+        let (base, rules, desk) = (rehearsal.commit(), rehearsal.rules(), rehearsal.log_dir());
 
         // A task that builds on another is proven on that one's commit, which there is none of yet.
         let stacks = |index: u32| {
@@ -81,27 +58,26 @@ impl Line {
                 || !crate::worklist::prerequisites(&order.tasks[index as usize - 1]).is_empty()
         };
         let criteria = Check::of_criteria(order.criteria.iter().filter(|it| !it.task.is_some_and(stacks)));
-        let tried = async {
-            let ran = rig.run(Trial::new(Purpose::Base, &footing.commit, &footing.rules.checks)).await?;
+        let try_all = async |rig: &mut GateRig<'_>| {
+            rig.afresh = true;
+            let ran = rig.run(Trial::new(Purpose::Base, base, &rules.checks)).await?;
             let fault = match criteria.is_empty() || ran.is_err() {
                 true => None,
-                false => Some(ptln_gate::fault_in_criteria(&criteria, &footing.commit, &mut rig).await?),
+                false => Some(ptln_gate::fault_in_criteria(&criteria, base, rig).await?),
             };
-            Ok::<_, Error>((ran, fault))
+            Ok((ran, fault))
         };
-        let tried = tried.await;
-        rig.release().await?;
-        let (ran, fault) = tried?;
+        let (ran, fault) = rehearsal.with_rig(observer, try_all).await?;
 
         let fix =
             format!("Mend it, unless that is what the tasks are for. The logs are in {}", desk.display());
         let red = |detail: &str| Error::refused(format!("On the base, it {detail}"), &fix);
         match &ran {
             Err(failure) => exam.fail("setup", red(failure)),
-            Ok(_) if footing.rules.setup.is_some() => exam.pass("setup", "succeeds on the base".to_owned()),
+            Ok(_) if rules.setup.is_some() => exam.pass("setup", "succeeds on the base".to_owned()),
             Ok(_) => {}
         }
-        for (check, outcome @ Outcome { last, .. }) in footing.rules.checks.iter().zip(ran.iter().flatten()) {
+        for (check, outcome @ Outcome { last, .. }) in rules.checks.iter().zip(ran.iter().flatten()) {
             let name = format!("check {}", check.name);
             let tests = Some(last.results.counts().passed)
                 .filter(|&n| n > 0)

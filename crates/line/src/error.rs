@@ -56,7 +56,7 @@ impl Error {
         }
     }
 
-    pub(crate) fn with_hint(&self) -> String {
+    pub fn with_hint(&self) -> String {
         self.hint().map_or_else(|| self.to_string(), |hint| format!("{self}. {hint}"))
     }
 
@@ -78,6 +78,7 @@ impl Error {
             }
             Self::Config(ptln_config::Error::Rejected { .. }) => "`ptln settings set --help` lists the keys",
             Self::Hub(ptln_hub::Error::NoSuchRun(_)) => "`ptln runs ls --all` lists the runs",
+            Self::Hub(ptln_hub::Error::NoSuchItem(_)) => "`ptln plan ls` lists them",
             Self::Hub(ptln_hub::Error::PeopleOnly) => "Run it from your own terminal",
             Self::Hub(ptln_hub::Error::Store(_)) => {
                 "Check the disk. If the file is damaged, restore it or move it aside: branches do not depend on it"

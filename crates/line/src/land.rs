@@ -59,7 +59,7 @@ impl Line {
                     run.spec.chain.is_some() && wanted.last().is_some_and(|&last| task.index < last);
                 let needed = (wanted.contains(&task.index) || in_chain) && !task.has_landed();
                 if (named || needed) && (!task.discarded || *index == Some(task.index)) {
-                    wanted.extend(worklist::prerequisites(&task.text));
+                    wanted.extend(worklist::prerequisites_of(&task));
                     found.push(Candidate { run: run.clone(), task });
                 }
             }

@@ -22,6 +22,7 @@ mod pool;
 mod prompt;
 mod pulls;
 mod receipts;
+mod rehearsal;
 mod resume;
 mod rig;
 mod session_tree;
@@ -43,11 +44,13 @@ use ptln_process::CancellationToken;
 use ptln_receipts::MachineKey;
 use ptln_vocabulary::{Run, Tally, Task, Usage};
 pub use receipts::Origin;
+pub use rehearsal::Rehearsal;
 pub use session_tree::SessionTree;
 pub use start::{Order, Pending};
 pub use worktrees::WorktreeView;
 
 /// The line on this machine, as the process that opened it may use it.
+#[derive(Clone)]
 pub struct Line {
     home: Home,
     hub: Hub,
@@ -68,7 +71,12 @@ impl Line {
         &self.home
     }
 
-    fn settings(&self) -> Result<Settings, Error> {
+    /// For features that stand on the line, and have operations of their own.
+    pub fn hub(&self) -> &Hub {
+        &self.hub
+    }
+
+    pub fn settings(&self) -> Result<Settings, Error> {
         Ok(self.home.settings().load()?)
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn branch(run: &Run, task: &Task, mask: &Mask) -> String {
     let slug = slug(&mask.apply(&task.text));
     match run.spec.kind {
         RunKind::Work => format!("work-{}-{slug}", run.short_id()),
-        RunKind::Crank => format!("crank-{}-{slug}", label(run, task)),
+        kind => format!("{kind}-{}-{slug}", label(run, task)),
     }
 }
 

@@ -6,7 +6,9 @@ use std::time::Duration;
 use ptln_git::Repo;
 use ptln_hub::{CreateRun, Halt, ListRuns, RunFilter};
 use ptln_memory::{Memory, Place, Writer};
-use ptln_vocabulary::{CheckPolicy, Criterion, Run, RunKind, RunOptions, RunSpec, Task, TaskRequest};
+use ptln_vocabulary::{
+    CheckPolicy, Criterion, Promotion, Run, RunKind, RunOptions, RunSpec, Task, TaskRequest,
+};
 
 use crate::doctor::{Examination, Ready};
 use crate::footing::Footing;
@@ -22,6 +24,8 @@ pub struct Order {
     pub source: String,
     pub title: String,
     pub tasks: Vec<String>,
+    /// For each task in turn, if they are promoted: where it comes from, and the revision of that item that was judged.
+    pub promotions: Vec<(Promotion, u64)>,
     pub base: Option<String>,
     pub chain: Option<String>,
     pub name: Option<String>,
@@ -86,6 +90,7 @@ impl Line {
             source,
             title,
             tasks,
+            promotions,
             chain,
             name,
             no_commit,
@@ -114,7 +119,7 @@ impl Line {
             thread,
         };
         let id = uuid::Uuid::new_v4().to_string();
-        self.hub.call(CreateRun { id: id.clone(), spec, options, tasks }).await?;
+        self.hub.call(CreateRun { id: id.clone(), spec, options, tasks, promotions }).await?;
         Ok(Pending { run: id, footing: Some(footing) })
     }
 
@@ -142,12 +147,15 @@ impl Line {
         }
     }
 
-    /// Starts this executable with `args`, which must make it own the run, and waits until it does.
-    pub async fn detach(&self, run_id: &str, args: &[&str]) -> Result<(), Error> {
+    /// Starts an owner that outlives this process and its terminal, and waits until it has the run.
+    pub async fn detach(&self, run_id: &str, max: Option<usize>) -> Result<(), Error> {
+        let max = max.map(|max| format!("--max={max}"));
+        let args: Vec<_> =
+            ["runs", "resume", run_id, "--detached"].into_iter().chain(max.as_deref()).collect();
         let run_dir = self.home.run_dir(run_id);
         fs_err::create_dir_all(&run_dir)?;
         let (log, filed) = (run_dir.join("owner.txt"), self.run(run_id).await?.updated);
-        let mut owner = ptln_process::detach_self(args, &log)?;
+        let mut owner = ptln_process::detach_self(&args, &log)?;
         loop {
             let exited = owner.try_wait()?.is_some();
             if self.run(run_id).await?.updated != filed {
@@ -214,7 +222,9 @@ fn already_owned(run: &Run) -> Error {
 
 impl Order {
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        worklist::validate(&self.tasks)?;
+        if self.promotions.is_empty() {
+            worklist::validate(&self.tasks)?;
+        }
         let unlisted = self
             .criteria
             .iter()

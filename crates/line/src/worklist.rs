@@ -5,7 +5,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-use ptln_vocabulary::text;
+use ptln_vocabulary::{Task, text};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 
 use crate::Error;
@@ -70,6 +70,11 @@ pub(crate) fn validate(tasks: &[String]) -> Result<(), Error> {
         }
         None => Ok(()),
     }
+}
+
+/// The tasks of its run that `task` builds on.
+pub fn prerequisites_of(task: &Task) -> BTreeSet<u32> {
+    task.promotion.as_ref().map_or_else(|| prerequisites(&task.text), |promotion| promotion.after.clone())
 }
 
 /// The tasks that one builds on, which it names at the end of its first line: `(after 2)`, `(after #1 and #3)`.

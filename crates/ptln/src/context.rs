@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 use ptln_config::Home;
 use ptln_line::Line;
 use ptln_memory::{Desk, Memory, Writer};
+use ptln_plan::Planner;
 use ptln_process::CancellationToken;
+use ptln_vocabulary::Author;
 use ptln_workspace::Workspace;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -32,6 +34,32 @@ impl Context {
 
     pub(crate) async fn line(&self) -> Result<Line, CommandError> {
         Ok(Line::open(self.home()?).await?)
+    }
+
+    /// This repository's plans. What an agent of a hosted session writes in them counts as an agent's.
+    pub(crate) async fn planner(&self) -> Result<Planner, CommandError> {
+        let author = if self.require_person("").await.is_ok() { Author::Person } else { Author::Agent };
+        Ok(Planner::open(self.line().await?, &self.dir()?, author).await?)
+    }
+
+    /// Refuses the builders of runs and the agents of hosted sessions.
+    pub(crate) async fn require_person(&self, to: &str) -> Result<(), CommandError> {
+        Ok(self.workspace()?.require_person(to).await?)
+    }
+
+    /// Asks the person at the terminal. Anything but yes is no.
+    pub(crate) async fn confirm(&self, question: &str) -> Result<bool, CommandError> {
+        self.ui.prompt(&format!("{question} [y/N] "));
+        Ok(self.read_line().await?.is_some_and(|said| ["y", "yes"].contains(&&*said.trim().to_lowercase())))
+    }
+
+    /// A line of standard input, unless that has ended or a signal comes first.
+    pub(crate) async fn read_line(&self) -> Result<Option<String>, CommandError> {
+        let reading = tokio::task::spawn_blocking(|| std::io::stdin().lines().next().transpose());
+        match self.stop.get().cloned().unwrap_or_default().run_until_cancelled(reading).await {
+            Some(read) => Ok(read.map_err(std::io::Error::other)??),
+            None => Ok(None),
+        }
     }
 
     pub(crate) fn workspace(&self) -> Result<Workspace, CommandError> {

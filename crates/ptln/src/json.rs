@@ -39,6 +39,7 @@ pub(crate) fn task(task: &Task) -> Value {
     json!({
         "index": task.index,
         "task": task.text,
+        "item": task.promotion.as_ref().map(|it| &it.item),
         "status": task.status,
         "verdict": task.verdict(),
         "code": task.code,

@@ -96,7 +96,12 @@ impl Ui {
     }
 
     pub(crate) fn status(&self, line: &str) {
-        anstream::stderr().write_all(format!("{line}\n").as_bytes()).ok();
+        self.prompt(&format!("{line}\n"));
+    }
+
+    /// Leaves the cursor after `text`.
+    pub(crate) fn prompt(&self, text: &str) {
+        anstream::stderr().write_all(text.as_bytes()).ok();
     }
 }
 

@@ -3,6 +3,7 @@
 //! A row has columns for what is looked up, and the record itself as JSON.
 
 mod migrations;
+mod plans;
 mod receipts;
 mod tables;
 mod transaction;
@@ -10,6 +11,7 @@ mod transaction;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use plans::{DraftFilter, ItemFilter};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{
     ConnectOptions, ConnectionTrait, Database, DatabaseConnection, DbErr, SqliteTransactionMode, Statement,

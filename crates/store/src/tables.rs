@@ -60,3 +60,25 @@ table!(receipts = "receipts" {
     pub seq: i64,
     pub line: String,
 });
+
+table!(items = "items" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: String,
+    pub repo: String,
+    pub source: Option<String>,
+    pub root: String,
+    pub rank: i64,
+    pub planned: bool,
+    pub gist: String,
+    pub words: String,
+    pub record: String,
+});
+
+table!(drafts = "drafts" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: String,
+    pub repo: String,
+    pub source: Option<String>,
+    pub updated: i64,
+    pub record: String,
+});

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use ptln_vocabulary::{Event, Landing, Run, Task};
 use sea_orm::ActiveValue::{NotSet, Set};
-use sea_orm::sea_query::OnConflict;
+use sea_orm::sea_query::{Expr, OnConflict};
 use sea_orm::{
     ColumnTrait, DatabaseTransaction, EntityTrait, IntoActiveModel, QueryFilter, QueryOrder, QuerySelect,
     QueryTrait,
@@ -14,7 +14,7 @@ use crate::Error;
 use crate::tables::{events, operations, runs, tasks};
 
 /// Rows in one `INSERT`, well within the limit on bound values.
-const BATCH: usize = 500;
+pub(crate) const BATCH: usize = 500;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunFilter {
@@ -50,9 +50,7 @@ impl Transaction {
     pub async fn runs(&self, filter: RunFilter) -> Result<Vec<Run>, Error> {
         use runs::Column;
         let query = runs::Entity::find()
-            .apply_if(filter.id_prefix, |query, start| {
-                query.filter(Column::Id.between(start.clone(), start + "z"))
-            })
+            .apply_if(filter.id_prefix, |query, start| query.filter(id_starts(Column::Id, start)))
             .apply_if(filter.repo, |query, repo| query.filter(Column::Repo.eq(repo.to_string_lossy())))
             .apply_if(filter.source, |query, source| query.filter(Column::Source.eq(source)))
             .apply_if(filter.owned, |query, owned| query.filter(Column::Owned.eq(owned)))
@@ -129,7 +127,7 @@ impl Transaction {
     pub async fn append_event(&self, event: &Event) -> Result<(), Error> {
         let row = events::ActiveModel {
             cursor: NotSet,
-            run_id: Set(event.run.clone()),
+            run_id: Set(event.subject.clone()),
             position: Set(event.task.map(i64::from)),
             record: Set(serde_json::to_string(event)?),
         };
@@ -166,6 +164,11 @@ impl Transaction {
     }
 }
 
-fn decode<T: DeserializeOwned>(record: &str) -> Result<T, Error> {
+/// As a range, which an index can answer.
+pub(crate) fn id_starts(column: impl ColumnTrait, start: String) -> Expr {
+    column.between(start.clone(), start + "z")
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(record: &str) -> Result<T, Error> {
     Ok(serde_json::from_str(record)?)
 }

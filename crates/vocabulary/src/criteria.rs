@@ -26,6 +26,8 @@ pub struct Criterion {
     pub withheld: bool,
     /// The one task that it is about. Otherwise it is about each.
     pub task: Option<u32>,
+    /// Whether it is about several tasks together. It was seen to fail before the first, and may pass before the last.
+    pub collective: bool,
 }
 
 /// A person's word on one of the repository's checks, which goes over the repository's.

@@ -6,6 +6,7 @@ mod engine;
 mod gate;
 mod memory;
 mod options;
+mod plan;
 mod run;
 mod task;
 pub mod text;
@@ -20,8 +21,11 @@ pub use gate::{
 };
 pub use memory::{FactKind, FactState};
 pub use options::{Cap, RunOptions};
+pub use plan::{
+    Author, Background, Build, Draft, Item, ItemKind, Outline, Question, Readiness, Source, short_id,
+};
 pub use run::{Event, Pause, PauseReason, RepoFiles, Run, RunKind, RunRequest, RunSpec, RunStatus, Tally};
-pub use task::{Acceptance, AgentRecord, Change, Stage, Task, TaskRequest, TaskStatus};
+pub use task::{Acceptance, AgentRecord, Change, Promotion, Stage, Task, TaskRequest, TaskStatus};
 pub use theme::Theme;
 pub use usage::Usage;
 

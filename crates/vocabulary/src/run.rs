@@ -34,6 +34,8 @@ words! {
     RunKind {
         Work = "work",
         Crank = "crank",
+        /// Promoted work items.
+        Plan = "plan",
     }
 }
 
@@ -113,7 +115,7 @@ pub struct Run {
 impl Run {
     /// The start of the id, which is what people see and type.
     pub fn short_id(&self) -> &str {
-        self.id.get(..8).unwrap_or(&self.id)
+        crate::short_id(&self.id)
     }
 
     /// `RUN/N`, which is how people and commit trailers name a task.
@@ -149,11 +151,13 @@ impl Tally {
     }
 }
 
-/// One change to a run, as it is kept in the journal.
+/// One change, as it is kept in the journal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     pub at: DateTime<Utc>,
-    pub run: String,
+    /// The id of the run, item, draft or room that changed.
+    #[serde(alias = "run")]
+    pub subject: String,
     pub task: Option<u32>,
     pub actor: String,
     pub operation: String,

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
@@ -42,6 +42,8 @@ pub struct Task {
     /// Position in the worklist, from 1.
     pub index: u32,
     pub text: String,
+    /// The work item that it builds, if it came from one.
+    pub promotion: Option<Promotion>,
     pub status: TaskStatus,
     pub stage: Stage,
     pub branch: Option<String>,
@@ -166,6 +168,15 @@ impl Task {
     pub fn is_verified(&self) -> bool {
         self.status == TaskStatus::Done && self.judgment().is_some_and(GateReport::is_verified)
     }
+}
+
+/// What a task keeps of the work item that it was promoted from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Promotion {
+    pub item: String,
+    /// The tasks of its run that it builds on.
+    pub after: BTreeSet<u32>,
 }
 
 /// The size of a task's diff.

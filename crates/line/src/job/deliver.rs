@@ -92,7 +92,7 @@ impl Job<'_> {
 
     /// The branch of the prerequisite that this task stacks on, so that its pull request shows only its own change.
     async fn prerequisite_in_review(&self) -> Result<Option<String>, Error> {
-        for index in worklist::prerequisites(&self.task.text).into_iter().filter(|_| !self.is_on_chain()) {
+        for index in worklist::prerequisites_of(&self.task).into_iter().filter(|_| !self.is_on_chain()) {
             let task = self.owner.line.task(&self.owner.run, index).await?;
             if task.commit == self.task.base
                 && !task.has_landed()

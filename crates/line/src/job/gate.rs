@@ -35,7 +35,8 @@ impl Job<'_> {
 
     /// Fails the task, before anything is spent on it, if its criteria could not show that it was done.
     pub(super) async fn prove_criteria(&mut self) -> Step {
-        let (criteria, base) = (self.criteria(), recorded(&self.task.base)?);
+        let own = self.owner.run.spec.criteria_of(&self.task).filter(|criterion| !criterion.collective);
+        let (criteria, base) = (Check::of_criteria(own), recorded(&self.task.base)?);
         if criteria.is_empty() || self.task.criteria_proven {
             return Ok(());
         }

@@ -51,7 +51,7 @@ impl<'a> Job<'a> {
     async fn fork_point(&self, Footing { commit: tip, mask, .. }: &Footing) -> Result<String, Error> {
         let (owner, repo) = (self.owner, &self.owner.shop.repo);
         let (mut stack, mut all_landed) = (None::<String>, true);
-        for index in worklist::prerequisites(&self.task.text) {
+        for index in worklist::prerequisites_of(&self.task) {
             let task = owner.line.task(&owner.run, index).await?;
             let Some(commit) = task.commit.as_ref().filter(|_| task.status == TaskStatus::Done) else {
                 return Err(Error::obstacle(format!("it comes after task {index}, which is not done")));

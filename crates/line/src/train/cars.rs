@@ -143,7 +143,7 @@ impl Train<'_> {
                 break;
             }
         }
-        for index in worklist::prerequisites(&car.task.text) {
+        for index in worklist::prerequisites_of(&car.task) {
             tasks.push(get(index).await?);
         }
         Ok(tasks)

@@ -84,6 +84,7 @@ impl RunFlags {
             criteria: criteria.transpose()?.unwrap_or_default(),
             check_policies,
             tasks,
+            promotions: Vec::new(),
             options,
         })
     }
@@ -125,10 +126,7 @@ pub(super) async fn attend(cx: &Context, line: &Line, pending: Pending, max: Opt
 }
 
 pub(super) async fn detach(cx: &Context, line: &Line, pending: Pending, max: Option<usize>) -> CommandResult {
-    let max = max.map(|max| format!("--max={max}"));
-    let args: Vec<_> =
-        ["runs", "resume", &pending.run, "--detached"].into_iter().chain(max.as_deref()).collect();
-    line.detach(&pending.run, &args).await?;
+    line.detach(&pending.run, max).await?;
     report(cx, line, &pending.run).await.map(|_| Exit::Done)
 }
 

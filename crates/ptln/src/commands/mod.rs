@@ -12,6 +12,7 @@ mod log;
 mod memory;
 mod models;
 mod new;
+mod plan;
 mod project;
 mod report;
 mod runs;
@@ -38,6 +39,8 @@ pub(crate) enum Command {
     Keepgoing(keepgoing::Args),
     /// Print who is working and who needs you, as one line of JSON for a status bar
     State,
+    #[command(visible_aliases = ["shape", "describe"])]
+    Plan(plan::Args),
     Work(work::Args),
     Crank(crank::Args),
     Land(land::Args),
@@ -72,6 +75,7 @@ impl Command {
             Self::Handoff(args) => handoff::run(cx, args).await,
             Self::Keepgoing(args) => keepgoing::run(cx, args).await,
             Self::State => state::run(cx).await,
+            Self::Plan(args) => plan::run(cx, args).await,
             Self::Work(args) => work::run(cx, args).await,
             Self::Crank(args) => crank::run(cx, args).await,
             Self::Land(args) => land::run(cx, args).await,

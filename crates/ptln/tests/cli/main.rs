@@ -17,6 +17,7 @@ mod lanes;
 mod llms;
 mod mcp_client;
 mod memory;
+mod plan;
 mod pool;
 mod providers;
 mod receipts;
