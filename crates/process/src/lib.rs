@@ -7,6 +7,7 @@
 // This crate is the choke point that the lint steers everyone else to.
 #![allow(clippy::disallowed_methods)]
 
+mod browser;
 mod child;
 mod command;
 mod confine;
@@ -18,6 +19,7 @@ mod mask;
 mod pty;
 mod strays;
 
+pub use browser::open_in_browser;
 pub use child::{Child, Ending, Stream};
 pub use command::{Command, Error, Launcher, Output, find_program};
 pub use confine::{Confinement, Level};
