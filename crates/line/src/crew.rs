@@ -27,15 +27,8 @@ impl Crew {
     /// Refuses options that the engines cannot honour. It starts no process.
     pub(crate) fn assemble(options: &RunOptions, settings: &Settings) -> Result<Self, Error> {
         let posture = if options.allow_bash == Some(true) { Posture::Shell } else { Posture::Edit };
-        let engine = |engine, model: &Option<String>, posture| {
-            ptln_engines::check_posture(engine, posture)?;
-            let installed = Installed::find(engine, &settings.engine(engine))?;
-            Ok::<_, Error>(Agent::Engine { installed, model: model.clone() })
-        };
-        let builder = match &options.cmd {
-            Some(command) => Agent::Command(command.clone()),
-            None => engine(options.engine(), &options.model, posture)?,
-        };
+        let engine = |engine, model: &Option<String>, posture| hire(engine, model, posture, settings);
+        let builder = first_agent(options, posture, settings)?;
         let reviewer = match &options.review_cmd {
             _ if options.review == Some(false) => None,
             Some(command) => Some(Agent::Command(command.clone())),
@@ -71,6 +64,22 @@ impl Crew {
         let fallback_posture = if options.cmd.is_some() { Posture::ReadOnly } else { posture };
         let fallback = options.fallback_engine.map(|it| engine(it, &None, fallback_posture)).transpose()?;
 
+        Self::within_budgets(builder, posture, reviewers, fallback, options)
+    }
+
+    /// The agent that would build, by itself and able only to read.
+    pub(crate) fn of_one_reader(options: &RunOptions, settings: &Settings) -> Result<Self, Error> {
+        let reader = first_agent(options, Posture::ReadOnly, settings)?;
+        Self::within_budgets(reader, Posture::ReadOnly, Vec::new(), None, options)
+    }
+
+    fn within_budgets(
+        builder: Agent,
+        posture: Posture,
+        reviewers: Vec<Agent>,
+        fallback: Option<Agent>,
+        options: &RunOptions,
+    ) -> Result<Self, Error> {
         let crew = Self {
             builder,
             posture,
@@ -174,6 +183,23 @@ impl Crew {
         }
         reviewer
     }
+}
+
+fn first_agent(options: &RunOptions, posture: Posture, settings: &Settings) -> Result<Agent, Error> {
+    match &options.cmd {
+        Some(command) => Ok(Agent::Command(command.clone())),
+        None => hire(options.engine(), &options.model, posture, settings),
+    }
+}
+
+fn hire(
+    engine: Engine,
+    model: &Option<String>,
+    posture: Posture,
+    settings: &Settings,
+) -> Result<Agent, Error> {
+    ptln_engines::check_posture(engine, posture)?;
+    Ok(Agent::Engine { installed: Installed::find(engine, &settings.engine(engine))?, model: model.clone() })
 }
 
 pub(crate) fn engine_of(agent: &Agent) -> Option<Engine> {

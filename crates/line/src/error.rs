@@ -5,6 +5,9 @@ pub enum Error {
     Refused { message: String, hint: String },
     #[error("{message}")]
     CannotResume { message: String, hint: String },
+    /// A consulted agent's turn failed.
+    #[error("{message}")]
+    Unanswered { message: String, hint: String },
     /// Why a task cannot go on, with any next step in the same words. It becomes the task's detail.
     #[error("{0}")]
     Obstacle(String),
@@ -51,7 +54,10 @@ impl Error {
     pub fn is_usage(&self) -> bool {
         match self {
             Self::Memory(error) => error.is_usage(),
-            Self::Hub(ptln_hub::Error::Store(_)) | Self::Io(_) | Self::Process(_) => false,
+            Self::Hub(ptln_hub::Error::Store(_))
+            | Self::Io(_)
+            | Self::Process(_)
+            | Self::Unanswered { .. } => false,
             _ => true,
         }
     }
@@ -65,7 +71,9 @@ impl Error {
         use ptln_git::Error as Git;
         Some(match self {
             _ if self.is_disk_full() => "Free some space; `ptln runs resume` then carries on",
-            Self::Refused { hint, .. } | Self::CannotResume { hint, .. } => hint,
+            Self::Refused { hint, .. } | Self::CannotResume { hint, .. } | Self::Unanswered { hint, .. } => {
+                hint
+            }
             Self::Forge(error) => return error.hint(),
             Self::Memory(error) => return error.hint(),
             Self::Git(Git::NoRemote) => "Add one with `git remote add`, or use --merge-policy manual",

@@ -2,6 +2,7 @@
 //!
 //! [`Line`] is what a front end calls. It prints nothing: it returns values and reports [`Progress`].
 
+mod consult;
 mod control;
 mod crew;
 mod doctor;
@@ -33,6 +34,7 @@ pub mod worklist;
 mod workspace;
 mod worktrees;
 
+pub use consult::{Consultant, Consultation, Reply};
 pub use doctor::{Diagnosis, Health};
 pub use error::Error;
 pub use land::Candidate;

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ptln_config::Home;
+use ptln_engines::Event;
 use ptln_process::{CappedLog, Mask};
 
 /// The extension of a readable log.
@@ -30,4 +31,15 @@ pub(crate) fn start(dir: &Path, step: &str, mask: &Mask) -> io::Result<(CappedLo
     fs_err::create_dir_all(dir)?;
     let path = dir.join(format!("{:04}-{step}.{READABLE}", list(dir, READABLE).len() + 1));
     Ok((CappedLog::append_to(&path)?.masked(mask), path))
+}
+
+/// What a readable log says of an agent's event, if anything.
+pub(crate) fn line_of(event: &Event) -> Option<String> {
+    Some(match event {
+        Event::Text(text) => text.clone(),
+        Event::Tool { name, detail } => format!("> {name} {detail}\n"),
+        Event::ToolFailed { name, message } => format!("! {name}: {message}\n"),
+        Event::Notice(notice) => format!("! {notice}\n"),
+        Event::Session(_) | Event::Model(_) | Event::Usage(_) => return None,
+    })
 }

@@ -18,13 +18,25 @@ const LABEL: &str = "rehearsal";
 
 /// The base as it is now, and the options that a run on it would have.
 pub struct Rehearsal {
-    shop: Shop,
-    footing: Footing,
+    pub(crate) shop: Shop,
+    pub(crate) footing: Footing,
 }
 
 impl Line {
     pub async fn rehearsal(
         &self,
+        dir: &Path,
+        base: Option<&str>,
+        flags: RunOptions,
+        observer: Observer<'_>,
+    ) -> Result<Rehearsal, Error> {
+        self.rehearsal_as(LABEL, dir, base, flags, observer).await
+    }
+
+    /// `label` names the desk under which its children are guarded.
+    pub(crate) async fn rehearsal_as(
+        &self,
+        label: &str,
         dir: &Path,
         base: Option<&str>,
         flags: RunOptions,
@@ -37,7 +49,7 @@ impl Line {
         base.notice.iter().for_each(|notice| observer.notice(notice));
         let footing =
             Footing::load(&repo, &base.commit, &ptln_gate::read_checkout(repo.checkout())?, &[]).await?;
-        self.rehearsal_on(repo, footing, options, observer)
+        self.stage(label, repo, footing, options, observer)
     }
 
     pub(crate) fn rehearsal_on(
@@ -47,7 +59,18 @@ impl Line {
         options: RunOptions,
         observer: Observer<'_>,
     ) -> Result<Rehearsal, Error> {
-        let desk = shop::desk(&self.home, repo.identity(), LABEL);
+        self.stage(LABEL, repo, footing, options, observer)
+    }
+
+    fn stage(
+        &self,
+        label: &str,
+        repo: Repo,
+        footing: Footing,
+        options: RunOptions,
+        observer: Observer<'_>,
+    ) -> Result<Rehearsal, Error> {
+        let desk = shop::desk(&self.home, repo.identity(), label);
         let launcher = Launcher::guarded(&desk).cancelled_by(observer.stop.clone());
         Ok(Rehearsal { shop: Shop::new(&self.home, repo, launcher, options)?, footing })
     }

@@ -23,13 +23,16 @@ pub(crate) struct GateRig<'a> {
     pub(crate) station: Station,
     /// Whether to go without the cache, because a person may have mended what it cannot see.
     pub(crate) afresh: bool,
+    /// What its checkout is named after.
+    pub(crate) folder: String,
     say: &'a dyn Fn(&str),
     checkout: Option<(Worktree<'a>, Vouched)>,
 }
 
 impl<'a> GateRig<'a> {
     pub(crate) fn new(shop: &'a Shop, footing: &'a Footing, station: Station, say: &'a dyn Fn(&str)) -> Self {
-        Self { shop, footing, station, afresh: shop.options.cache == Some(false), say, checkout: None }
+        let (afresh, folder) = (shop.options.cache == Some(false), "gate".to_owned());
+        Self { shop, footing, station, afresh, folder, say, checkout: None }
     }
 
     /// A checkout of `commit` for reading, and its status.
@@ -83,7 +86,7 @@ impl<'a> GateRig<'a> {
             None => {
                 Self::clear_away(shop, footing, station).await?;
                 // The same few paths are used over and over, since build caches go by path.
-                let paths = (1..).map(|number| shop.yard.path(&format!("gate-{number}")));
+                let paths = (1..).map(|number| shop.yard.path(&format!("{}-{number}", self.folder)));
                 let claim = (&*naming::gate_claim(&station.label), Head::Detached(commit));
                 shop.pool.take(Role::Gate, &shop.repo, paths, claim, keep).await?
             }

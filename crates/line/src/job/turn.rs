@@ -157,10 +157,7 @@ impl Job<'_> {
                 self.owner.spend(usage);
                 return self.save(None).await;
             }
-            Event::Text(text) => text,
-            Event::Tool { name, detail } => format!("> {name} {detail}\n"),
-            Event::ToolFailed { name, message } => format!("! {name}: {message}\n"),
-            Event::Notice(notice) => format!("! {notice}\n"),
+            event => logs::line_of(&event).unwrap_or_default(),
         };
         log.write(line.as_bytes());
         self.owner.report(Progress::Activity(self.task.index, text::tail(&self.mask().apply(&line), 400)));
