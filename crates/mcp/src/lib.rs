@@ -1,10 +1,14 @@
-//! `partyline-context-threads`: shared memory and other sessions as MCP tools, on stdio.
+//! `partyline-context-threads`: shared memory, plans, the board and other sessions as MCP tools, on stdio.
 //!
-//! It only translates. No tool accepts, retracts or resolves, since those are for people.
+//! It only translates. No tool accepts, approves, retracts or resolves, since those are for people. Each group's
+//! descriptions are in a JSON file beside it, written by hand because every engine's context pays for them.
 
+mod arguments;
+mod memory;
+mod planning;
 mod sessions;
-mod tools;
 mod upkeep;
+mod work;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -18,16 +22,32 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::signal::unix::{SignalKind, signal};
 use upkeep::Upkeep;
+use work::Work;
 
 const INSTRUCTIONS: &str = "The team's shared memory of this project. Call read_context before you start on a task, unless \
     you were given its brief, and recall before you decide something that may have been settled. When a decision is \
     made or you find a trap, remember it.";
 
+/// Who is calling, which decides the tools that they are offered.
+pub enum Role {
+    /// An agent that we started for a run or a turn. It has shared memory and nothing else.
+    Builder,
+    /// The agent of a person's own session.
+    Session(Box<Workspace>),
+}
+
 /// Serves until the client leaves. This executable, given `sync_args`, must sync the desk's project.
-///
-/// Without a `workspace`, the tools that reach other sessions are not offered.
-pub async fn serve(desk: Desk, workspace: Option<Workspace>, sync_args: Vec<String>) -> std::io::Result<()> {
-    let shared = Arc::new(Shared { desk: Mutex::new(desk), workspace, upkeep: Upkeep::new(sync_args) });
+pub async fn serve(
+    desk: Desk,
+    role: Role,
+    thread: Option<String>,
+    sync_args: Vec<String>,
+) -> std::io::Result<()> {
+    let session = match role {
+        Role::Builder => None,
+        Role::Session(workspace) => Some((Arc::new(Work::new(workspace.home().clone(), thread)), *workspace)),
+    };
+    let shared = Arc::new(Shared { desk: Mutex::new(desk), session, upkeep: Upkeep::new(sync_args) });
     let session = async {
         match Server(shared.clone()).serve(rmcp::transport::io::stdio_pipes()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(std::io::Error::other),
@@ -49,7 +69,8 @@ pub async fn serve(desk: Desk, workspace: Option<Workspace>, sync_args: Vec<Stri
 
 struct Shared {
     desk: Mutex<Desk>,
-    workspace: Option<Workspace>,
+    /// What only the agent of a person's own session reaches.
+    session: Option<(Arc<Work>, Workspace)>,
     upkeep: Upkeep,
 }
 
@@ -68,7 +89,7 @@ impl Shared {
         if let Some((memory, client)) = desk.here().zip(client) {
             memory.set_writer(Writer::Session(client));
         }
-        let outcome = tools::call(&mut desk, tool, arguments)?;
+        let outcome = memory::call(&mut desk, tool, arguments)?;
         self.upkeep.note_call(outcome.as_ref().is_ok_and(|answer| answer.wrote));
         Some(outcome.map(|answer| answer.text))
     }
@@ -88,8 +109,8 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let of_sessions = sessions::TOOLS.iter().filter(|_| self.0.workspace.is_some());
-        Ok(ListToolsResult::with_all_items(tools::TOOLS.iter().chain(of_sessions).cloned().collect()))
+        let of_sessions = self.0.session.iter().flat_map(|_| sessions::TOOLS.iter().chain(work::tools()));
+        Ok(ListToolsResult::with_all_items(memory::TOOLS.iter().chain(of_sessions).cloned().collect()))
     }
 
     async fn call_tool(
@@ -98,13 +119,13 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (tool, arguments) = (&request.name, request.arguments.unwrap_or_default());
-        let outcome =
-            match self.0.workspace.as_ref().filter(|_| sessions::TOOLS.iter().any(|it| it.name == *tool)) {
-                Some(workspace) => sessions::call(workspace, tool, arguments).await,
-                None => {
-                    self.0.call_on_memory(tool, arguments, context.client_info().map(|client| client.name))
-                }
-            };
+        let outcome = match &self.0.session {
+            Some((_, workspace)) if sessions::TOOLS.iter().any(|it| it.name == *tool) => {
+                sessions::call(workspace, tool, arguments).await
+            }
+            Some((work, _)) if work::has(tool) => Some(work.clone().call(tool, arguments, context.ct).await),
+            _ => self.0.call_on_memory(tool, arguments, context.client_info().map(|client| client.name)),
+        };
         let outcome =
             outcome.ok_or_else(|| ErrorData::invalid_params(format!("There is no tool `{tool}`"), None))?;
         // As a result and not a protocol error, so that the model reads it and can try again.

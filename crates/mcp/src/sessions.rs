@@ -8,7 +8,7 @@ use ptln_workspace::{Answer, Error, Workspace, without_secrets};
 use rmcp::model::{JsonObject, Tool};
 use serde::Deserialize;
 
-use crate::tools::parse;
+use crate::arguments::parse;
 
 const USUAL_RESULTS: usize = 8;
 const MAX_RESULTS: usize = 30;

@@ -69,8 +69,11 @@ impl Planner {
         draft.background = renewed(&draft.background);
         importer.take_in(&mut draft, Note { kind: ticket.kind, ..Note::default() })?;
         let draft = self.hub().call(SaveDraft(draft)).await?;
+        // Whoever has begun to plan it says when that is done.
+        let is_as_written = draft.outline.children.is_empty()
+            && draft.outline.criteria == criteria_in(&draft.outline.document);
         // Most tickets fall at the first step, which needs no checkout.
-        if self.assess(&draft).await?.passes() {
+        if is_as_written && self.assess(&draft).await?.passes() {
             let assessment = self.assess_on_base(&draft, observer).await?;
             if assessment.passes() {
                 let item = self.put_on_file(&draft, assessment).await?.items.remove(0);

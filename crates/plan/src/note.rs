@@ -250,7 +250,7 @@ impl Answer {
     }
 }
 
-/// A bare string is for the reviewer. What lacks its command is left for the gate to name.
+/// A bare string is for the reviewer.
 fn criterion((mut written, number): (Value, usize)) -> Result<Criterion, String> {
     if let Value::String(text) = written {
         written = serde_json::json!({"text": text});

@@ -1,10 +1,11 @@
+use ptln_mcp::Role;
 use ptln_memory::{DESK_VARIABLE, Writer};
 
 use crate::context::Context;
 use crate::error::CommandResult;
 use crate::exit::Exit;
 
-/// Serve shared memory and other sessions to an engine, as the MCP server `partyline-context-threads` on stdio
+/// Serve shared memory, plans, the board and other sessions to an engine, as the MCP server `partyline-context-threads` on stdio
 ///
 /// Runs and `ptln new` start it, and `ptln thread connect` adds it to sessions that you start yourself.
 #[derive(clap::Args)]
@@ -19,8 +20,9 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let thread = args.thread.filter(|_| std::env::var_os(DESK_VARIABLE).is_none());
     let sync = ["memory", "sync", "--detached"].map(str::to_owned).into_iter();
     let sync = sync.chain(thread.iter().map(|name| format!("--thread={name}"))).collect();
-    let mut desk = cx.desk_for(Writer::Session("an agent".to_owned()), thread).await?;
+    let mut desk = cx.desk_for(Writer::Session("an agent".to_owned()), thread.clone()).await?;
     let is_persons = desk.here().is_some_and(|memory| ptln_line::require_person(memory.home()).is_ok());
-    ptln_mcp::serve(desk, is_persons.then(|| cx.workspace()).transpose()?, sync).await?;
+    let role = if is_persons { Role::Session(cx.workspace()?.into()) } else { Role::Builder };
+    ptln_mcp::serve(desk, role, thread, sync).await?;
     Ok(Exit::Done)
 }

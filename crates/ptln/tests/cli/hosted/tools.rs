@@ -66,5 +66,8 @@ fn a_builder_is_offered_none_of_them() {
     );
     let task = env.work(&builder, &[]).expect_exit(0).json()["tasks"][0].take();
     let tools = env.git(["show", &format!("{}:tools", task["branch"].as_str().unwrap())]);
-    assert!(tools.contains("remember") && !tools.contains("_session"), "{tools}");
+    let listed: Value = serde_json::from_str(tools.lines().last().unwrap()).unwrap();
+    let names: Vec<_> =
+        listed["result"]["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
+    assert_eq!(names, ["read_context", "recall", "remember", "propose_fact"]);
 }

@@ -12,8 +12,9 @@ fn the_tools_are_few_and_cheap_to_list() {
     let env = bare_project();
     let mut client = connect(&User::of(&env), &[]);
     let tools = client.ask("tools/list", json!({}))["result"]["tools"].take();
+    let (of_memory, of_work) = tools.as_array().unwrap().split_at(8);
     assert_eq!(
-        sorted(&tools, "name"),
+        sorted(&json!(of_memory), "name"),
         [
             "ask_session",
             "list_sessions",
@@ -26,7 +27,8 @@ fn the_tools_are_few_and_cheap_to_list() {
         ]
     );
     // JSON and English both take more than three bytes a token.
-    assert!(tools.to_string().len() / 3 < 1500, "{}", tools.to_string().len());
+    let tokens = [of_memory, of_work].map(|group| json!(group).to_string().len() / 3);
+    assert!(tokens[0] < 1500 && tokens[1] < 2000, "{tokens:?}");
     client.leave();
 }
 

@@ -1,6 +1,8 @@
 //! Filing and promoting work.
 
 mod filing;
+mod promotion;
+mod tools;
 
 use ptln_testkit::{Finished, TestEnv};
 use serde_json::{Value, json};
@@ -29,6 +31,16 @@ pub(crate) fn creating(name: &str, after: &[&str]) -> Value {
         "acceptance_criteria": [{"text": "It is there", "command": format!("test -f {name}.txt")}],
         "depends_on": after,
     })
+}
+
+/// `item` with these fields in place of its own.
+pub(crate) fn with(mut item: Value, fields: Value) -> Value {
+    item.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    item
+}
+
+pub(crate) fn listed(env: &TestEnv) -> Value {
+    env.ptln(["plan", "ls", "--json"]).expect_exit(0).json()
 }
 
 pub(crate) fn feature(children: impl IntoIterator<Item = Value>) -> Value {

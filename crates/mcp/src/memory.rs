@@ -1,4 +1,4 @@
-//! The tools. Their descriptions are in `tools.json`, written by hand because every engine's context pays for them.
+//! The tools of shared memory, which every caller has.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,8 @@ use ptln_memory::{Desk, Draft, Lookup, Recorded};
 use ptln_vocabulary::{FactKind, FactState, text};
 use rmcp::model::{JsonObject, Tool};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+
+use crate::arguments::{List, parse};
 
 const USUAL_RESULTS: usize = 10;
 const MAX_RESULTS: usize = 50;
@@ -18,7 +19,7 @@ pub(crate) struct Answer {
 }
 
 pub(crate) static TOOLS: LazyLock<Vec<Tool>> =
-    LazyLock::new(|| serde_json::from_str(include_str!("tools.json")).expect("a test lists them"));
+    LazyLock::new(|| serde_json::from_str(include_str!("memory.json")).expect("a test lists them"));
 
 /// None if there is no such tool.
 pub(crate) fn call(desk: &mut Desk, tool: &str, arguments: JsonObject) -> Option<Result<Answer, String>> {
@@ -39,33 +40,6 @@ pub(crate) fn call(desk: &mut Desk, tool: &str, arguments: JsonObject) -> Option
         answer.text += &format!("\nIgnored, as {tool} has no such argument: {}.", text::some_of(&unknown, 5));
     }
     Some(outcome)
-}
-
-pub(crate) fn parse<T: DeserializeOwned>(mut arguments: JsonObject) -> Result<T, String> {
-    // Some models give null for what they mean to leave out.
-    arguments.retain(|_, value| !value.is_null());
-    serde_json::from_value(arguments.into())
-        .map_err(|error| format!("The arguments do not fit: {}", text::headline(&error.to_string(), 200)))
-}
-
-/// Models give one item as often as a list of one.
-#[derive(Default, Deserialize)]
-#[serde(untagged, expecting = "expected a string or a list of strings")]
-enum List {
-    Many(Vec<String>),
-    One(String),
-    #[default]
-    None,
-}
-
-impl List {
-    fn items(self) -> Vec<String> {
-        match self {
-            Self::Many(items) => items,
-            Self::One(items) => items.split(',').map(str::to_owned).collect(),
-            Self::None => Vec::new(),
-        }
-    }
 }
 
 #[derive(Deserialize)]

@@ -1,0 +1,162 @@
+use ptln_testkit::wait_until;
+
+use super::*;
+
+fn built(env: &TestEnv) -> String {
+    env.read(env.path("built"))
+}
+
+fn child(env: &TestEnv, at: usize) -> String {
+    text(&listed(env)[at + 1]["id"]).to_owned()
+}
+
+#[test]
+fn a_feature_is_a_chain_in_which_each_task_builds_on_the_last() {
+    let env = planned_project();
+    let id = file(&env, &feature(["a", "b", "c"].map(|name| creating(name, &[]))));
+    let run = build(&env, &id, 0);
+    assert_eq!(
+        (column(&run, "verdict"), column(&run, "landed")),
+        ("pass pass pass".into(), "false false false".into())
+    );
+    assert_eq!(built(&env), "a.txt:\nb.txt: a.txt\nc.txt: a.txt b.txt\n");
+    let second = run["tasks"][1]["gate"].to_string();
+    assert!(second.contains("test -f b.txt") && !second.contains("test -f a.txt"), "{second}");
+    env.ptln(["plan", "promote", &id]).expect_exit(2).expect_text("promoted already");
+    env.ptln(["plan", "rm", &id]).expect_exit(2).expect_text("has been promoted");
+}
+
+#[test]
+fn a_chain_halts_at_a_task_that_misses_its_criteria() {
+    let env = planned_project();
+    let unmet =
+        with(creating("b", &[]), json!({"acceptance_criteria": [{"command": "grep -q other b.txt"}]}));
+    let id = file(&env, &feature([creating("a", &[]), unmet, creating("c", &[])]));
+    let run =
+        env.ptln(["plan", "promote", &id, "--wait", "--json", "--max-repairs", "0"]).expect_exit(4).json();
+    assert_eq!(column(&run, "status"), "done blocked queued");
+
+    env.runs(&["discard", &format!("{}/2", text(&run["run"]))]);
+    assert_eq!(listed(&env)[2]["status"], "planned");
+    env.runs(&["retry", &format!("{}/2", text(&run["run"]))])
+        .expect_exit(2)
+        .expect_text("back to the backlog");
+}
+
+#[test]
+fn independent_tasks_run_at_once_and_a_dependent_one_has_them_all() {
+    let env = planned_project();
+    // Neither of the first two can end until the other has begun.
+    let meet = r#"touch "$ROOT/began-$PARTYLINE_TASK_INDEX"
+        until [ -e "$ROOT/began-1" ] && [ -e "$ROOT/began-2" ]; do sleep 0.02; done"#;
+    env.ptln(["settings", "set", "cmd", &format!("{meet}\n{MAKE}")]).expect_exit(0);
+    let id = file(&env, &feature([creating("c", &["a", "b"]), creating("a", &[]), creating("b", &[])]));
+    build(&env, &id, 0);
+    assert_eq!(built(&env).lines().map(str::len).collect::<Vec<_>>(), [6, 6, 18]);
+    assert!(built(&env).ends_with("c.txt: a.txt b.txt\n"));
+}
+
+#[test]
+fn a_task_starts_alone_only_once_its_prerequisite_is_in_the_base() {
+    let env = planned_project();
+    file(&env, &feature([creating("a", &[]), creating("b", &["a"])]));
+    let (a, b) = (child(&env, 0), child(&env, 1));
+    env.ptln(["plan", "promote", &b]).expect_exit(2).expect_text("has not been promoted");
+    build(&env, &a, 0);
+    env.ptln(["plan", "promote", &b]).expect_exit(2).expect_text("is not in the base yet");
+    env.ptln(["land"]).expect_exit(0);
+    build(&env, &b, 0);
+    assert_eq!(built(&env), "a.txt:\nb.txt: a.txt\n");
+}
+
+#[test]
+fn a_features_own_criteria_hold_for_the_whole_of_it() {
+    for (command, exit, statuses) in
+        [("test -f a.txt", 0, "done done done"), ("test -f z.txt", 4, "done done blocked")]
+    {
+        let env = planned_project();
+        let criteria = json!([{"command": format!("{command} || false")}, {"command": "test -f README.md", "direction": "guard"}]);
+        let tasks = [creating("a", &[]), creating("b", &[]), creating("c", &["b"])];
+        let id = file(&env, &with(feature(tasks), json!({"acceptance_criteria": criteria})));
+        let run = env
+            .ptln(["plan", "promote", &id, "--wait", "--json", "--max-repairs", "0"])
+            .expect_exit(exit)
+            .json();
+        assert_eq!(column(&run, "status"), statuses);
+        assert!(built(&env).ends_with("c.txt: a.txt b.txt\n"), "{}", built(&env));
+        assert!(run["tasks"][0]["gate"].to_string().contains("test -f README.md"), "{run}");
+    }
+}
+
+#[test]
+fn the_gate_is_applied_again_at_the_start() {
+    let env = planned_project();
+    let id = file(&env, &creating("a", &[]));
+    env.commit(&[("a.txt", "by hand")]);
+    env.ptln(["plan", "promote", &id])
+        .expect_exit(2)
+        .expect_text("already passes")
+        .expect_text("Nothing has started");
+    assert_eq!((env.runs(&["ls"]).json(), listed(&env)[0]["status"].take()), (json!([]), json!("planned")));
+}
+
+#[test]
+fn the_builder_is_told_what_was_decided() {
+    let env = planned_project();
+    env.ptln(["settings", "set", "cmd", r#"cat >"$ROOT/prompt"; touch a.txt"#]).expect_exit(0);
+    let task = with(creating("a", &[]), json!({"title": "Create a.txt (after 7)"}));
+    let background = json!({
+        "document": "For the sign.",
+        "open_questions": [{"question": "Which case?", "answer": "Lower"}],
+        "assumptions": ["ASCII will do"],
+    });
+    build(&env, &file(&env, &with(feature([task]), background)), 0);
+    let prompt = env.read(env.path("prompt"));
+    for told in [
+        "any line of text",
+        "For the sign.",
+        "Which case? → Lower",
+        "ASCII will do",
+        "`test -f a.txt` must pass",
+    ] {
+        assert!(prompt.contains(told), "{told}: {prompt}");
+    }
+}
+
+#[test]
+fn the_worker_outlives_the_terminal_and_an_item_starts_once() {
+    let env = planned_project();
+    env.ptln(["settings", "set", "cmd", &format!("{}\n{MAKE}", waiting("builder"))]).expect_exit(0);
+    let id = file(&env, &creating("a", &[]));
+    let rival = env.start(["plan", "promote", &id]);
+    let mut exits = [env.terminal(["plan", "promote", &id]).finish(), rival.finish().code];
+    exits.sort();
+    assert_eq!(exits, [0, 2]);
+    env.wait_for_file("builder");
+    env.write(env.path("go"), "");
+    wait_until("the run to end", || env.runs(&["ls"]).json()[0]["status"] == "done");
+    assert_eq!(built(&env), "a.txt:\n");
+}
+
+#[test]
+fn a_builder_cannot_file_approve_or_promote() {
+    let env = planned_project();
+    let (id, ptln) = (file(&env, &creating("a", &[])), env!("CARGO_BIN_EXE_ptln"));
+    let tries = [
+        "add 'Create b.txt' --check false".to_owned(),
+        format!("promote {id}"),
+        format!("approve {id}"),
+        format!("rm {id}"),
+    ];
+    let tries = tries.map(|it| format!("'{ptln}' plan {it} >>said 2>&1; echo $? >>exits"));
+    let done = task(env.work(&tries.join("\n"), &[]), 0);
+    assert_eq!(env.git(["show", &format!("{}:exits", text(&done["branch"]))]), "2\n2\n2\n2");
+    assert_eq!(
+        env.git(["show", &format!("{}:said", text(&done["branch"]))]).matches("Only a person").count(),
+        4
+    );
+    assert_eq!(
+        (listed(&env).as_array().unwrap().len(), listed(&env)[0]["status"].take()),
+        (1, json!("planned"))
+    );
+}
