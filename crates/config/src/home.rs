@@ -38,6 +38,11 @@ impl Home {
         SettingsFile::new(self.0.join("settings.toml"))
     }
 
+    /// The catalogue in `mcp.json`.
+    pub fn mcp_servers(&self) -> Result<Vec<crate::McpServer>, Error> {
+        crate::catalogue::read(&self.0.join("mcp.json"))
+    }
+
     /// The secret from which this machine's signing key is made.
     pub fn machine_seed(&self) -> Result<[u8; 32], Error> {
         crate::secrets::seed(&self.0.join("keys/machine"))

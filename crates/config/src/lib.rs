@@ -1,12 +1,14 @@
 //! Where `ptln` keeps its files, the user's settings, and the editor of other tools' settings.
 
 mod atomic;
+mod catalogue;
 mod foreign;
 mod home;
 mod secrets;
 mod settings;
 
 pub use atomic::replace_file;
+pub use catalogue::{McpServer, Reach};
 pub use foreign::{ForeignError, ForeignFile, Format};
 pub use home::{Home, tilde};
 pub use settings::{SessionSettings, Settings, SettingsFile};

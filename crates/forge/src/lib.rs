@@ -1,4 +1,4 @@
-//! Pull requests on GitHub, GitLab and Gitea. It knows neither tasks nor git.
+//! Pull requests and issues on GitHub, GitLab and Gitea. It knows neither tasks nor git.
 //!
 //! GitHub is reached through `gh` and its login, the others through REST and a token.
 
@@ -8,6 +8,7 @@ mod error;
 mod gitea;
 mod github;
 mod gitlab;
+mod issues;
 pub mod markdown;
 mod pull;
 mod remote;
@@ -15,6 +16,8 @@ mod service;
 mod site;
 
 pub use error::Error;
+pub use issues::Issue;
+use issues::Issues;
 use ptln_process::Launcher;
 use ptln_vocabulary::GitProvider;
 pub use pull::{AutoMerge, Ci, Comment, Failure, Proposal, Pull, Standing, State};
@@ -32,7 +35,7 @@ pub const TOKEN_VARIABLES: &[&str] = &[
 ];
 
 /// One repository on one forge.
-pub struct Forge(Any);
+pub struct Forge(Any, Issues);
 
 enum Any {
     Github(github::Github),
@@ -55,11 +58,12 @@ impl Forge {
     /// `GH_HOST`, `GITLAB_URL` and `GITEA_URL` names that host.
     pub fn open(launcher: &Launcher, remote_url: &str, provider: Option<GitProvider>) -> Result<Self, Error> {
         let site = Site::locate(launcher, remote_url, provider)?;
-        Ok(Self(match site.provider {
+        let service = match site.provider {
             GitProvider::Github => Any::Github(github::Github::new(launcher, &site)),
             GitProvider::Gitlab => Any::Gitlab(gitlab::Gitlab::new(launcher, &site)?),
             GitProvider::Gitea => Any::Gitea(gitea::Gitea::new(launcher, &site)?),
-        }))
+        };
+        Ok(Self(service, Issues::of(&site)))
     }
 
     pub fn provider(&self) -> GitProvider {
@@ -68,6 +72,26 @@ impl Forge {
             Any::Gitlab(_) => GitProvider::Gitlab,
             Any::Gitea(_) => GitProvider::Gitea,
         }
+    }
+
+    /// `host/owner/name`, in lower case, which no other repository has.
+    pub fn repository(&self) -> &str {
+        &self.1.repository
+    }
+
+    /// Oldest first, and with no pull request among them.
+    pub async fn open_issues(&self) -> Result<Vec<Issue>, Error> {
+        on_service!(self, service => self.1.open(service.api()))
+    }
+
+    /// Open or closed. `None` if that number is a pull request's, or nothing's.
+    pub async fn issue(&self, number: u64) -> Result<Option<Issue>, Error> {
+        let issue = on_service!(self, service => self.1.one(service.api(), number))?;
+        if issue.is_none() {
+            // A repository that we may not see gives the same answer.
+            self.check().await?;
+        }
+        Ok(issue)
     }
 
     /// That we are signed in and can see the repository.

@@ -14,6 +14,14 @@ pub(crate) fn forge(repo: &Repo, launcher: &Launcher, options: &RunOptions) -> R
     Ok(Forge::open(launcher, repo.remote_url()?, options.git_provider)?)
 }
 
+impl crate::Line {
+    /// The forge of the repository that `dir` is in, as the settings have it.
+    pub async fn forge_at(&self, dir: &std::path::Path) -> Result<Forge, Error> {
+        let repo = Repo::discover(Launcher::direct(), dir).await?;
+        forge(&repo, &Launcher::direct(), &self.settings()?.run_options(repo.identity()))
+    }
+}
+
 /// The reports in `tasks` are already masked.
 pub(crate) fn body(run: &Run, tasks: &[Task], mask: &Mask) -> String {
     let sections: Vec<_> = tasks.iter().map(|task| section(run, task, mask)).collect();

@@ -229,6 +229,15 @@ impl Command {
         Ok(Child::new(child, self.guarded, self.cancel))
     }
 
+    /// Also gives the child's stdin, for a conversation.
+    pub fn spawn_with_stdin(mut self) -> Result<(Child, tokio::process::ChildStdin), Error> {
+        self.inner.stdin(Stdio::piped());
+        let mut child =
+            self.inner.spawn().map_err(|source| Error::Spawn { program: self.program, source })?;
+        let stdin = child.stdin.take().expect("it was piped");
+        Ok((Child::new(child, self.guarded, self.cancel), stdin))
+    }
+
     /// Starts a [`Launcher::session_command`] on a new pty, and gives our end of that, which does not block.
     pub fn spawn_on_pty(self, columns: u16, rows: u16) -> Result<(Leader, OwnedFd), Error> {
         Leader::start(self.inner, columns, rows)

@@ -85,6 +85,14 @@ pub fn dollars(cost: f64) -> String {
     if cost >= 0.01 || cost == 0.0 { format!("${cost:.2}") } else { format!("${cost:.4}") }
 }
 
+/// Whether `text` is an http or https address, and nothing more.
+pub fn is_web_link(text: &str) -> bool {
+    let is_web = |scheme: &str| ["http", "https"].iter().any(|it| scheme.eq_ignore_ascii_case(it));
+    text.split_once("://").is_some_and(|(scheme, rest)| is_web(scheme) && !rest.is_empty())
+        && !text.contains(char::is_whitespace)
+        && printable(text) == text
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

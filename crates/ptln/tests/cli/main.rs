@@ -24,6 +24,7 @@ mod receipts;
 mod repos;
 mod rescue;
 mod runs;
+mod sources;
 mod stored;
 mod support;
 mod work;

@@ -11,6 +11,7 @@ mod limits;
 mod memory;
 mod postures;
 mod sessions;
+mod sources;
 mod stage;
 mod visual;
 

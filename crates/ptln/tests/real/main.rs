@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod corpus;
+mod issues;
 mod pulls;
 // Each test binary uses a part of it.
 #[allow(dead_code, unused_imports)]

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::world::{Pull, Run, World};
-use super::{Host, Person, Protection, PullRecord, Remark, Status};
+use super::{Host, IssueRecord, Person, Protection, PullRecord, Remark, Status};
 use crate::TestEnv;
 
 /// Stops serving when dropped.
@@ -144,6 +144,17 @@ impl Host for Fake {
         self.world().merge(number as usize - 1);
     }
 
+    fn put_issue(&self, mut issue: IssueRecord) -> u64 {
+        let issues = &mut self.world().issues;
+        if let Some(old) = issues.iter_mut().find(|old| old.number == issue.number) {
+            *old = IssueRecord { labels: old.labels.clone(), ..issue };
+            return old.number;
+        }
+        // Clear of the pull requests' numbers, which on GitHub are from the same series.
+        issue.number = issues.len() as u64 + 101;
+        issues.push_mut(issue).number
+    }
+
     fn pulls(&self) -> Vec<PullRecord> {
         self.world().pulls.iter().map(|pull| pull.record.clone()).collect()
     }
@@ -195,6 +206,22 @@ pub(super) fn refuse(status: u16, message: &str) -> Response {
 impl Request {
     pub(super) fn route(&self) -> (&str, Vec<&str>) {
         (self.method.as_str(), self.path.iter().map(String::as_str).collect())
+    }
+
+    /// The one of `all` whose `key` is `number`, or else those in the state that was asked for, newest first.
+    pub(super) fn issues(
+        &self,
+        all: impl DoubleEndedIterator<Item = Value>,
+        key: &str,
+        number: Option<&&str>,
+    ) -> Response {
+        let mut all = all.rev();
+        match number.map(|number| number.parse::<u64>().unwrap()) {
+            Some(number) => {
+                all.find(|it| it[key] == number).map_or(refuse(404, "Not Found"), |it| reply(200, it))
+            }
+            None => self.page(all.filter(|it| it["state"] == self.query["state"]).collect(), None),
+        }
     }
 
     /// The page that was asked for, as the body or under `key`, with a `Link` if more follow.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use ureq::http::Request;
 
 use super::fake::text;
-use super::{Host, Person, Protection, PullRecord, PullState, REQUIRED_CHECK, Remark, Status};
+use super::{Host, IssueRecord, Person, Protection, PullRecord, PullState, REQUIRED_CHECK, Remark, Status};
 use crate::tools::Tool;
 use crate::{Running, TestEnv, wait_until};
 
@@ -204,6 +204,21 @@ impl Host for Gitea {
         let (path, fields) =
             (format!("{REPO}/pulls/{number}/merge"), json!({"Do": "squash", "force_merge": true}));
         wait_until("Gitea to merge", || self.send(OWNER, "POST", &path, &fields).0 == 200);
+    }
+
+    fn put_issue(&self, IssueRecord { number, title, body, labels, is_closed }: IssueRecord) -> u64 {
+        if number > 0 {
+            let fields =
+                json!({"title": title, "body": body, "state": if is_closed { "closed" } else { "open" }});
+            self.call(OWNER, "PATCH", &format!("{REPO}/issues/{number}"), fields);
+            return number;
+        }
+        let label = |name| {
+            self.call(OWNER, "POST", &format!("{REPO}/labels"), json!({"name": name, "color": "#00aabb"}))["id"].take()
+        };
+        let labels: Value = labels.into_iter().map(label).collect();
+        let fields = json!({"title": title, "body": body, "labels": labels, "closed": is_closed});
+        self.call(OWNER, "POST", &format!("{REPO}/issues"), fields)["number"].as_u64().unwrap()
     }
 
     fn pulls(&self) -> Vec<PullRecord> {

@@ -46,6 +46,17 @@ fn answer(world: &mut World, request: &Request) -> Response {
     };
     match (method, path) {
         ("GET", []) => reply(200, world.settings.clone()),
+        ("GET", ["issues", iid @ ..]) => {
+            let issues = world.issues.iter().map(|it| {
+                json!({
+                    "id": it.number + 9000, "iid": it.number, "title": it.title, "labels": it.labels, "assignees": [],
+                    "description": Some(&it.body).filter(|body| !body.is_empty()),
+                    "state": if it.is_closed { "closed" } else { "opened" },
+                    "web_url": format!("http://gitlab.localhost/acme/tools/widget/-/issues/{}", it.number),
+                })
+            });
+            request.issues(issues, "iid", iid.first())
+        }
         ("GET", ["merge_requests"]) => {
             let all = world.pulls.iter().map(|pull| merge_request(world, pull));
             let is_wanted = |mr: &Value| {

@@ -50,6 +50,8 @@ pub trait Host {
     fn remark(&self, number: u64, who: Person, kind: Remark, body: &str);
     /// A person presses the button.
     fn merge(&self, number: u64);
+    /// Opens an issue or, given its number, rewrites and perhaps closes it. Gives its number.
+    fn put_issue(&self, issue: IssueRecord) -> u64;
     /// Oldest first.
     fn pulls(&self) -> Vec<PullRecord>;
 }
@@ -115,4 +117,15 @@ pub enum PullState {
     Open,
     Merged,
     Closed,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct IssueRecord {
+    /// 0 for a new one.
+    pub number: u64,
+    pub title: String,
+    pub body: String,
+    /// Only a new one takes them.
+    pub labels: Vec<&'static str>,
+    pub is_closed: bool,
 }

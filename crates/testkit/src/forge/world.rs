@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::{Fault, Person, Protection, PullRecord, PullState, REQUIRED_CHECK, Remark, Status};
+use super::{Fault, IssueRecord, Person, Protection, PullRecord, PullState, REQUIRED_CHECK, Remark, Status};
 
 #[derive(Default)]
 pub(super) struct World {
@@ -15,6 +15,7 @@ pub(super) struct World {
     pub settings: Value,
     pub protection: Option<Protection>,
     pub pulls: Vec<Pull>,
+    pub issues: Vec<IssueRecord>,
     /// Oldest first. A run's index is its id.
     pub runs: Vec<Run>,
     pub faults: VecDeque<Fault>,

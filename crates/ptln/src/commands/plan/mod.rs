@@ -1,5 +1,6 @@
 mod add;
 mod approve;
+mod import;
 mod json;
 mod list;
 mod promote;
@@ -34,6 +35,7 @@ enum Action {
     },
     Add(add::AddArgs),
     Edit(add::EditArgs),
+    Import(import::Args),
     Approve(approve::Args),
     Promote(Box<promote::Args>),
 }
@@ -46,6 +48,7 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
         Action::Rm { id } => list::rm(cx, planner, &id).await,
         Action::Add(args) => add::add(cx, planner, args).await,
         Action::Edit(args) => add::edit(cx, planner, args).await,
+        Action::Import(args) => import::run(cx, planner, args).await,
         Action::Approve(args) => approve::run(cx, planner, args).await,
         Action::Promote(args) => promote::run(cx, planner, *args).await,
     }

@@ -69,6 +69,24 @@ fn answer(world: &mut World, request: &Request) -> Response {
     let Some(path) = path.strip_prefix(&["repos", "acme", "widget"]) else { return refuse(404, "Not Found") };
     match (method, path) {
         ("GET", []) => reply(200, world.settings.clone()),
+        ("GET", ["issues", number @ ..]) => {
+            let pulls = world.pulls.iter().map(|pull| {
+                let (number, url) = (pull.record.number, format!("{PAGES}/pull/{}", pull.record.number));
+                json!({
+                    "number": number, "title": pull.record.title, "state": "open", "html_url": url, "labels": [],
+                    "pull_request": {"html_url": url},
+                })
+            });
+            let issues = world.issues.iter().map(|it| {
+                json!({
+                    "number": it.number, "title": it.title, "body": Some(&it.body).filter(|body| !body.is_empty()),
+                    "state": if it.is_closed { "closed" } else { "open" }, "assignees": [],
+                    "labels": it.labels.iter().map(|name| json!({"name": name})).collect::<Value>(),
+                    "html_url": format!("{PAGES}/issues/{}", it.number),
+                })
+            });
+            request.issues(pulls.chain(issues), "number", number.first())
+        }
         ("GET", ["rules", "branches", "main"]) => {
             request.page(world.settings["rules"].as_array().unwrap().clone(), None)
         }
