@@ -132,35 +132,21 @@ impl Screen {
         let (mut content, mut width, mut top, mut height) = (Vec::new(), None, 0, 1);
         loop {
             self.draw_passing(|frame| {
-                let [head, body, foot] =
-                    Layout::vertical([Constraint::Length(2), Constraint::Fill(1), Constraint::Length(1)])
-                        .areas(frame.area());
-                let body = Block::new().padding(Padding::horizontal(1)).inner(body);
-                if width.replace(body.width) != Some(body.width) {
-                    (content, top) = lay_out(body.width.into());
+                let area = frame.area();
+                if width.replace(area.width) != Some(area.width) {
+                    (content, top) = lay_out(area.width.saturating_sub(2).into());
                 }
-                height = usize::from(body.height);
+                height = page_height(frame);
                 top = top.min(content.len().saturating_sub(height));
                 let end = content.len().min(top + height);
-                let position = format!("{end}/{} ", content.len());
-                let title = clip(title, usize::from(head.width).saturating_sub(position.len() + 2));
-                frame.render_widget(Line::styled(format!(" {title}"), BOLD), head);
-                frame.render_widget(
-                    Line::styled(position, DIM).right_aligned(),
-                    Rect { x: head.right().saturating_sub(14), width: head.width.min(14), ..head },
-                );
-                frame.render_widget(Paragraph::new(content[top..end].to_vec()), body);
-                frame.render_widget(
-                    hints(
-                        &[("↑↓", "scroll"), ("space", "page"), ("g G", "start, end"), ("esc", "back")],
-                        foot.width,
-                    ),
-                    foot,
-                );
+                let keys = [("↑↓", "scroll"), ("space", "page"), ("g G", "start, end"), ("esc", "back")];
+                let body =
+                    page_frame(frame, title, &format!("{end}/{}", content.len()), hints(&keys, area.width));
+                let text = Paragraph::new(content[top..end].to_vec());
+                frame.render_widget(text.block(Block::new().padding(Padding::horizontal(1))), body);
             })?;
             match self.input().await? {
-                input if input.is_cancel() => return Ok(()),
-                Input::Key(KeyCode::Char('q') | KeyCode::Left | KeyCode::Enter) => return Ok(()),
+                input if input.is_back() || input == Input::Key(KeyCode::Enter) => return Ok(()),
                 Input::Key(KeyCode::Char(' ')) => top += height,
                 input => top = input.moves(top, content.len(), height).unwrap_or(top),
             }
@@ -168,12 +154,28 @@ impl Screen {
     }
 }
 
-fn text_width(frame: &Frame<'_>) -> usize {
+pub(crate) fn page_height(frame: &Frame<'_>) -> usize {
+    frame.area().height.saturating_sub(3).into()
+}
+
+/// Draws the head and the foot of a page that has the whole screen, and gives the room between them.
+pub(crate) fn page_frame(frame: &mut Frame<'_>, title: &str, position: &str, keys: Line<'_>) -> Rect {
+    let [head, body, foot] =
+        Layout::vertical([Constraint::Length(2), Constraint::Fill(1), Constraint::Length(1)])
+            .areas(frame.area());
+    let title = clip(title, usize::from(head.width).saturating_sub(position.width() + 3));
+    frame.render_widget(Line::from(Span::styled(format!(" {title}"), BOLD)), head);
+    frame.render_widget(Line::from(Span::styled(format!("{position} "), DIM)).right_aligned(), head);
+    frame.render_widget(keys, foot);
+    body
+}
+
+pub(crate) fn text_width(frame: &Frame<'_>) -> usize {
     frame.area().width.min(WIDTH).saturating_sub(FRAME).into()
 }
 
 /// Draws a box in the middle of a faded `backdrop`, and gives its inside.
-fn open_box(
+pub(crate) fn open_box(
     frame: &mut Frame<'_>,
     backdrop: &Buffer,
     title: &str,

@@ -2,6 +2,7 @@
 
 mod browser;
 mod dialog;
+mod diff;
 mod field;
 mod markdown;
 mod screen;

@@ -25,8 +25,13 @@ pub enum Interruption {
 pub(crate) enum Input {
     Key(KeyCode),
     Control(char),
+    /// Up or Down.
+    Shifted(KeyCode),
     Paste(String),
-    Click { column: u16, row: u16 },
+    Click {
+        column: u16,
+        row: u16,
+    },
     Resize,
 }
 
@@ -84,6 +89,11 @@ impl Screen {
                         c => Input::Control(c),
                     }
                 }
+                Event::Key(KeyEvent {
+                    code: code @ (KeyCode::Up | KeyCode::Down),
+                    modifiers: KeyModifiers::SHIFT,
+                    ..
+                }) => Input::Shifted(code),
                 Event::Key(key) => Input::Key(key.code),
                 Event::Paste(text) => Input::Paste(text),
                 Event::Resize(..) => Input::Resize,
@@ -102,6 +112,11 @@ impl Screen {
 impl Input {
     pub(crate) fn is_cancel(&self) -> bool {
         matches!(self, Self::Key(KeyCode::Esc) | Self::Control('c'))
+    }
+
+    /// Whether it leaves a page that is only read.
+    pub(crate) fn is_back(&self) -> bool {
+        self.is_cancel() || matches!(self, Self::Key(KeyCode::Char('q') | KeyCode::Left))
     }
 
     /// Where this moves a position that runs from 0 to `last`, if it is a key for moving.

@@ -14,6 +14,13 @@ pub(crate) const BAD: Style = Style::new().fg(Color::Red);
 pub(crate) const MATCH: Style = Style::new().fg(Color::Yellow).bold().underlined();
 pub(crate) const SELECTED: Style = Style::new().fg(Color::Cyan).bold().not_dim();
 
+pub(crate) const KEYWORD: Style = Style::new().fg(Color::Magenta);
+pub(crate) const LITERAL: Style = Style::new().fg(Color::Yellow);
+pub(crate) const TYPE: Style = ACCENT;
+pub(crate) const COMMENT: Style = DIM.italic();
+pub(crate) const ADDED_WORDS: Style = GOOD.reversed();
+pub(crate) const REMOVED_WORDS: Style = BAD.reversed();
+
 /// What stands for `color` in `theme`.
 pub(crate) fn recolour(theme: Theme, color: Color) -> Color {
     match (theme, color) {

@@ -1,11 +1,11 @@
-//! A conversation, and a diff, laid out for reading.
+//! A conversation, laid out for reading.
 
 use ptln_sessions::{Entry, Role};
 use ratatui::text::{Line, Span};
 
 use crate::markdown;
-use crate::style::{ACCENT, BAD, BOLD, DIM, GOOD, MATCH, PLAIN};
-use crate::text::{clip, fold, highlight};
+use crate::style::{ACCENT, BOLD, DIM, GOOD, MATCH, PLAIN};
+use crate::text::{fold, highlight};
 
 /// Each entry is cut to `max_lines`, and a tool's output to `max_output_lines`, apart from lines that have one of `words`.
 pub(crate) struct Cut {
@@ -49,23 +49,4 @@ pub(crate) fn lay_out(entries: &[Entry], width: usize, cut: &Cut, words: &[Strin
         }
     }
     lines
-}
-
-pub(crate) fn diff(patch: &str, width: usize) -> Vec<Line<'static>> {
-    let mut is_header = false;
-    let lines = patch.lines().filter_map(|line| {
-        is_header = line.starts_with("diff ") || (is_header && !line.starts_with("@@"));
-        let style = match line.chars().next() {
-            _ if is_header && ["index ", "--- ", "+++ "].iter().any(|start| line.starts_with(start)) => {
-                return None;
-            }
-            _ if is_header => BOLD,
-            Some('+') => GOOD,
-            Some('-') => BAD,
-            Some('@') => ACCENT,
-            _ => PLAIN,
-        };
-        Some(Line::styled(clip(&line.replace('\t', "    "), width), style))
-    });
-    lines.collect()
 }

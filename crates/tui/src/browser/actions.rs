@@ -297,7 +297,7 @@ async fn show_diff(screen: &mut Screen, session: &Session) -> Result<(), Halt> {
     let title = format!("Uncommitted in {}", ptln_config::tilde(&dir));
     Ok(match patch.await {
         Ok(patch) if patch.is_empty() => screen.tell(&title, "Nothing.").await,
-        Ok(patch) => screen.page(&title, |width| (transcript::diff(&patch, width), 0)).await,
+        Ok(patch) => screen.read_diff(&title, &patch).await,
         Err(error) => screen.tell(&title, &error.to_string()).await,
     }?)
 }

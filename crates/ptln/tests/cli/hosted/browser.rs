@@ -72,7 +72,7 @@ fn the_diff_has_edits_and_new_files() {
     terminal.send("j");
     terminal.wait_for("2 uncommitted");
     terminal.send("d");
-    assert!(terminal.wait_for("+Brand").contains("-# Test\n +# Changed"));
+    assert!(terminal.wait_for("+Brand").contains("1 -# Test\n   1 +# Changed"));
     assert!(!String::from_utf8_lossy(&terminal.raw()).contains("\x1b]0;new"));
 }
 
