@@ -63,6 +63,7 @@ impl Operation for RemoveDraft {
     async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
         cx.transaction.draft(&self.id).await?.ok_or_else(|| Error::NoSuchItem(self.id.clone()))?;
         cx.transaction.delete_draft(&self.id).await?;
+        cx.transaction.delete_example(&self.id).await?;
         cx.announce(&self.id, None, Some("removed".to_owned())).await
     }
 }

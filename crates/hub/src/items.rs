@@ -108,6 +108,7 @@ impl Operation for RemoveItem {
                 return Err(conflict(item, "has been promoted; send it back to the backlog first"));
             }
             cx.transaction.delete_item(&item.id).await?;
+            cx.transaction.delete_example(&item.id).await?;
         }
         for item in &doomed {
             let others = cx.transaction.items_mentioning(&item.repo, &item.id).await?;

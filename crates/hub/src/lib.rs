@@ -5,6 +5,7 @@
 
 mod context;
 mod drafts;
+mod examples;
 mod items;
 mod landings;
 mod queries;
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 pub use context::Context;
 pub use drafts::{ListDrafts, RemoveDraft, SaveDraft};
+pub use examples::{GetExample, GetExamplePage, ListExamples, MarkExample, PublishExample, Subject};
 pub use items::{FileItems, GetItem, ListGists, ListItems, RemoveItem, ReorderItems, ReviseItems};
 pub use landings::{LandingStep, RecordLandings};
 use ptln_receipts::MachineKey;

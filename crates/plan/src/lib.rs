@@ -8,6 +8,7 @@ mod drafts;
 mod filing;
 mod import;
 mod items;
+pub mod marks;
 mod note;
 mod overlap;
 mod promotion;

@@ -58,7 +58,7 @@ impl Planner {
         self.require_prerequisites(&waiting, &base).await?;
         let (mut tasks, is_chain) = sequence(waiting)?;
 
-        let containers = bearing_on(item, &tasks, &tree);
+        let mut containers = bearing_on(item, &tasks, &tree);
         let judged = containers.iter().chain(&tasks).cloned().collect();
         let mut found = self.gate(judged, Vec::new(), Some((&base, observer))).await?;
         let id = short_id(&item.id);
@@ -76,6 +76,8 @@ impl Planner {
             return Err(Error::refused(message.trim_end(), hint));
         }
 
+        let is_reviewed = base.options().review != Some(false);
+        let examples = self.hold_to_marks(&mut tasks, &mut containers, &tree, is_reviewed).await?;
         let mut criteria = criteria_of(&mut tasks, &containers);
         if base.options().review == Some(false) && criteria.iter().any(|it| it.command.is_none()) {
             criteria.retain(|criterion| criterion.command.is_some());
@@ -88,7 +90,6 @@ impl Planner {
             let after = task.after.iter().filter_map(|id| place.get(id).copied()).collect();
             (Promotion { item: task.id.clone(), after }, task.revision)
         };
-        let is_reviewed = base.options().review != Some(false);
         let order = Order {
             kind: RunKind::Plan,
             dir: self.dir.clone(),
@@ -96,7 +97,10 @@ impl Planner {
             title: text::headline(&item.title, 80),
             tasks: tasks
                 .iter()
-                .map(|task| render::brief(task, &containers_of(task, &containers), is_reviewed))
+                .map(|task| {
+                    render::brief(task, &containers_of(task, &containers), is_reviewed)
+                        + examples.get(&task.id).map_or("", String::as_str)
+                })
                 .collect(),
             promotions: tasks.iter().map(promotion).collect(),
             base: start.base,

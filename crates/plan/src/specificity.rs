@@ -87,6 +87,7 @@ impl Planner {
     ) -> Result<Assessment, Error> {
         let mut found = Assessment { lacks, items, ..Assessment::default() };
         found.lacks.extend(found.items.iter().flat_map(lacks_of));
+        self.judge_marks(&mut found).await?;
         if let Some((base, observer)) = base.filter(|_| found.passes()) {
             self.try_commands(&mut found, base, observer).await?;
         }

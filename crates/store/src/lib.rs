@@ -2,6 +2,7 @@
 //!
 //! A row has columns for what is looked up, and the record itself as JSON.
 
+mod examples;
 mod migrations;
 mod plans;
 mod receipts;

@@ -82,3 +82,18 @@ table!(drafts = "drafts" {
     pub updated: i64,
     pub record: String,
 });
+
+table!(examples = "examples" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: String,
+    pub updated: i64,
+    pub record: String,
+});
+
+table!(example_pages = "example_pages" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub example: String,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub version: i64,
+    pub html: String,
+});

@@ -3,6 +3,7 @@
 mod criteria;
 mod delivery;
 mod engine;
+mod example;
 mod gate;
 mod memory;
 mod options;
@@ -16,6 +17,9 @@ mod usage;
 pub use criteria::{CheckPolicy, Criterion, Direction, ReviewLane};
 pub use delivery::{GitProvider, Landing, LandingState, MergePolicy, PullRequest};
 pub use engine::{Activity, Engine, EngineSettings, Permissions, Posture, Session};
+pub use example::{
+    Anchor, Example, ExampleVersion, Mark, MarkKind, Markup, Rectangle, Shape, ShapeKind, Viewport,
+};
 pub use gate::{
     Disposition, Finding, GateCode, GateReport, Lane, LaneKind, LaneStatus, NewTests, Severity, Verdict,
 };

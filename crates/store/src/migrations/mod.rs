@@ -1,5 +1,6 @@
 //! The schema, as steps. Add a step to change it; a released step is never edited.
 
+mod examples;
 mod landings;
 mod plans;
 mod receipts;
@@ -32,6 +33,7 @@ steps! {
     Receipts = "0002_receipts",
     Landings = "0003_landings",
     Plans = "0004_plans",
+    Examples = "0005_examples",
 }
 
 async fn add_index(

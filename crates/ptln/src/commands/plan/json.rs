@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use ptln_plan::Filed;
-use ptln_vocabulary::{Criterion, Draft, Item, ItemKind};
+use ptln_vocabulary::{Criterion, Draft, Example, Item, ItemKind, Mark};
 use serde_json::{Value, json};
 
 pub(super) fn item(item: &Item) -> Value {
@@ -55,6 +55,19 @@ pub(super) fn tree(items: &[Item]) -> Value {
         }
     }
     top
+}
+
+pub(super) fn with_examples(mut tree: Value, examples: &[(&Item, Example)]) -> Value {
+    let mark = |it: &Mark| {
+        json!({"number": it.number, "kind": it.kind, "body": it.body, "answer": it.answer,
+            "selector": it.anchor.selector, "text": it.anchor.text, "blocks": it.blocks(), "criterion": it.binds()})
+    };
+    let example = |(_, it): &(_, Example)| {
+        let marks: Value = it.marks.iter().map(mark).collect();
+        json!({"id": it.id, "versions": it.latest(), "accepted": it.accepted, "marks": marks})
+    };
+    tree["examples"] = examples.iter().map(example).collect();
+    tree
 }
 
 pub(super) fn filed(filed: &Filed) -> Value {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ptln_plan::{Found, Planner, render};
+use ptln_plan::{Found, Planner, marks, render};
 use ptln_vocabulary::{Item, ItemKind, Readiness, short_id, text};
 use serde_json::json;
 
@@ -72,12 +72,15 @@ pub(super) async fn show(cx: &Context, planner: &Planner, id: &str) -> CommandRe
         Found::Item(item) => {
             let items: Vec<_> =
                 item.with_parts(&planner.tree_of(&item).await?).into_iter().cloned().collect();
-            cx.ui.report(|| super::json::tree(&items), || paint(PLAIN, render::document(&items)));
+            let examples = planner.examples_of(&items).await?;
+            let json = || super::json::with_examples(super::json::tree(&items), &examples);
+            cx.ui.report(json, || paint(PLAIN, render::document(&items) + &marks::sections(&examples)));
         }
         Found::Draft(draft) => {
             let found = planner.assess(&draft).await?;
+            let examples = planner.examples_of(&found.items).await?;
             let json = || {
-                let mut value = super::json::tree(&found.items);
+                let mut value = super::json::with_examples(super::json::tree(&found.items), &examples);
                 (value["status"], value["missing"]) = ("draft".into(), json!(found.lacks));
                 value
             };
@@ -87,7 +90,8 @@ pub(super) async fn show(cx: &Context, planner: &Planner, id: &str) -> CommandRe
                     false => found.refusal("This is a draft, which cannot be filed yet"),
                 };
                 let next = format!("`ptln plan --resume {}` carries on with it.", short_id(&draft.id));
-                paint(PLAIN, format!("{}\n{standing}\n{next}\n", render::document(&found.items)))
+                let document = render::document(&found.items) + &marks::sections(&examples);
+                paint(PLAIN, format!("{document}\n{standing}\n{next}\n"))
             };
             cx.ui.report(json, text);
         }
