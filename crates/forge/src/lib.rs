@@ -122,6 +122,11 @@ impl Forge {
         on_service!(self, service => service::standing(service, number))
     }
 
+    /// Takes it out of draft. Does nothing to one that is not an open draft.
+    pub async fn ready(&self, number: u64) -> Result<(), Error> {
+        on_service!(self, service => service::ready(service, number))
+    }
+
     /// Does nothing to one that is closed or merged already.
     pub async fn close(&self, number: u64) -> Result<(), Error> {
         on_service!(self, service => service::close(service, number))

@@ -43,6 +43,8 @@ pub(crate) trait Service {
     async fn view(&self, number: u64) -> Result<View>;
     async fn create(&self, proposal: &Proposal<'_>) -> Result<Pull>;
     async fn update(&self, number: u64, proposal: &Proposal<'_>) -> Result<()>;
+    /// Takes an open draft out of draft.
+    async fn ready(&self, number: u64) -> Result<()>;
     async fn close(&self, number: u64) -> Result<()>;
     async fn protection(&self, base: &str) -> Result<Protection<Self::Method>>;
     async fn enable_auto_merge(&self, number: u64, commit: &str, method: &Self::Method) -> Result<()>;
@@ -127,6 +129,20 @@ pub(crate) async fn standing(service: &impl Service, number: u64) -> Result<Stan
     let mut seen = BTreeSet::new();
     comments.retain(|comment| !comment.body.trim().is_empty() && seen.insert(comment.id.clone()));
     Ok(Standing { state, head, base, ci, comments })
+}
+
+pub(crate) async fn ready(service: &impl Service, number: u64) -> Result<()> {
+    match service.view(number).await? {
+        View { state: State::Open, draft: true, .. } => service.ready(number).await,
+        _ => Ok(()),
+    }
+}
+
+/// `title` without the `marks` at its start, by which GitLab and Gitea know a draft in any letter case.
+pub(crate) fn without_marks<'a>(title: &'a str, marks: &[&str]) -> &'a str {
+    let title = title.trim_start();
+    let starts_it = |mark: &&&str| title.get(..mark.len()).is_some_and(|it| it.eq_ignore_ascii_case(mark));
+    marks.iter().find(starts_it).map_or(title, |mark| without_marks(&title[mark.len()..], marks))
 }
 
 pub(crate) async fn close(service: &impl Service, number: u64) -> Result<()> {

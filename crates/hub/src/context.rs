@@ -3,7 +3,7 @@ use std::sync::Arc;
 use chrono::Utc;
 use ptln_receipts::{Fact, MachineKey, Writer};
 use ptln_store::Transaction;
-use ptln_vocabulary::{Event, Item, Run, Tally, Task};
+use ptln_vocabulary::{Event, Item, Run, Tally, Task, TaskRequest};
 
 use crate::{CreateRun, Error, Operation};
 
@@ -87,15 +87,32 @@ impl Context {
         message: Option<String>,
     ) -> Result<Tally, Error> {
         let mut run = self.run(run).await?;
-        if let Some(promotion) = new.promotion.as_ref().filter(|_| new.discarded && !old.discarded) {
-            let item = self.transaction.item(&promotion.item).await?.map(|item| Item { build: None, ..item });
-            self.save_items(item.into_iter().collect(), Some("back in the backlog")).await?;
+        if new.discarded && !old.discarded {
+            self.release_item(&new, old.request == Some(TaskRequest::Delete)).await?;
         }
         *run.tally.count_of(old) -= 1;
         *run.tally.count_of(&new) += 1;
         run.usage += new.usage.since(&old.usage);
-        self.transaction.put_tasks(&run.id, &[new]).await?;
+        self.transaction.put_tasks(&run, &[new]).await?;
         let tally = run.tally;
         self.save_run(run, Some(old.index), message).await.map(|()| tally)
+    }
+
+    /// Puts a discarded task's item back in the backlog with what was said of it, unless that is to go too and can.
+    async fn release_item(&self, task: &Task, is_unwanted: bool) -> Result<(), Error> {
+        let Some(promotion) = &task.promotion else { return Ok(()) };
+        let Some(mut item) = self.transaction.item(&promotion.item).await? else { return Ok(()) };
+        if is_unwanted && self.dependent_of(&item).await?.is_none() {
+            self.transaction.delete_item(&item.id).await?;
+            return self.announce(&item.id, None, Some("removed".to_owned())).await;
+        }
+        item.comments.extend(task.comments.iter().cloned());
+        self.save_items(vec![Item { build: None, ..item }], Some("back in the backlog")).await
+    }
+
+    /// An item that comes after this one.
+    pub(crate) async fn dependent_of(&self, item: &Item) -> Result<Option<Item>, Error> {
+        let others = self.transaction.items_mentioning(&item.repo, &item.id).await?;
+        Ok(others.into_iter().find(|other| other.after.contains(&item.id)))
     }
 }

@@ -111,8 +111,7 @@ impl Operation for RemoveItem {
             cx.transaction.delete_example(&item.id).await?;
         }
         for item in &doomed {
-            let others = cx.transaction.items_mentioning(&item.repo, &item.id).await?;
-            if let Some(other) = others.iter().find(|other| other.after.contains(&item.id)) {
+            if let Some(other) = cx.dependent_of(item).await? {
                 return Err(conflict(item, &format!("is needed by {}; remove that first", other.name())));
             }
             cx.announce(&item.id, None, Some("removed".to_owned())).await?;

@@ -3,6 +3,7 @@
 //! Each operation is a serde type and one transaction, and every change appends an event in that
 //! transaction. The hub knows neither git nor processes: features hand it their evidence.
 
+mod board;
 mod context;
 mod drafts;
 mod examples;
@@ -11,11 +12,12 @@ mod landings;
 mod queries;
 mod runs;
 mod tasks;
+mod watch;
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
+pub use board::{BoardRecords, ListOwnedRuns, ReadBoard, ReadCard, Related};
 pub use context::Context;
 pub use drafts::{ListDrafts, RemoveDraft, SaveDraft};
 pub use examples::{GetExample, GetExamplePage, ListExamples, MarkExample, PublishExample, Subject};
@@ -23,16 +25,16 @@ pub use items::{FileItems, GetItem, ListGists, ListItems, RemoveItem, ReorderIte
 pub use landings::{LandingStep, RecordLandings};
 use ptln_receipts::MachineKey;
 use ptln_store::Store;
-pub use ptln_store::{DraftFilter, ItemFilter, RunFilter, TaskFilter};
+pub use ptln_store::{DraftFilter, ItemFilter, RunFilter, TaskFilter, TaskRow};
 pub use queries::{
     ExportReceipts, GetRun, GetTask, LastCursor, ListEvents, ListRuns, ListTasks, SearchReceipts,
 };
 pub use runs::{BeginRun, CreateRun, EndRun, Halt, NoteRun, RequestRun, ResumeRun, ReviseWorklist};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use tasks::{AcceptTask, RecordTask, RequestTask};
-
-const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+pub use tasks::{AcceptTask, CommentOnTask, LandTask, RecordTask, RequestTask};
+use watch::Bell;
+pub use watch::Watch;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -98,11 +100,13 @@ pub struct Hub {
     store: Store,
     actor: Actor,
     key: Arc<MachineKey>,
+    bell: Arc<Bell>,
 }
 
 impl Hub {
     pub async fn open(database: &Path, actor: Actor, key: MachineKey) -> Result<Self, Error> {
-        Ok(Self { store: Store::open(database).await?, actor, key: Arc::new(key) })
+        let (key, bell) = (Arc::new(key), Arc::new(Bell::beside(database)));
+        Ok(Self { store: Store::open(database).await?, actor, key, bell })
     }
 
     pub fn actor(&self) -> &Actor {
@@ -150,6 +154,7 @@ impl Hub {
             cx.transaction.put_reply(id, &reply).await?;
         }
         cx.transaction.commit().await?;
+        self.bell.ring();
         Ok(reply)
     }
 
@@ -159,24 +164,6 @@ impl Hub {
 
     /// Starts watching for what other processes commit.
     pub async fn watch(&self) -> Result<Watch, Error> {
-        Ok(Watch { seen: self.store.data_version().await?, store: self.store.clone() })
-    }
-}
-
-pub struct Watch {
-    store: Store,
-    seen: i64,
-}
-
-impl Watch {
-    /// Waits until another process has committed since the last call.
-    pub async fn changed(&mut self) -> Result<(), Error> {
-        loop {
-            tokio::time::sleep(WATCH_INTERVAL).await;
-            let version = self.store.data_version().await?;
-            if std::mem::replace(&mut self.seen, version) != version {
-                return Ok(());
-            }
-        }
+        Watch::start(self.store.clone(), &self.bell).await
     }
 }

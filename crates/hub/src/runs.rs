@@ -59,7 +59,7 @@ impl Operation for CreateRun {
             created: Utc::now(),
             updated: Utc::now(),
         };
-        cx.transaction.put_tasks(&run.id, &tasks).await?;
+        cx.transaction.put_tasks(&run, &tasks).await?;
         let (base_branch, options_sha256) = (run.spec.base_branch.clone(), digest_of(&run.options)?);
         cx.attest(&run.id, None, &[Fact::RunFiled { base_branch, tasks: tasks.len(), options_sha256 }])
             .await?;
@@ -125,7 +125,7 @@ impl Operation for ReviseWorklist {
         let fact = message.as_ref().map(|_| Fact::WorklistRevised { added: added.len(), dropped });
         cx.attest(&run.id, None, fact.as_slice()).await?;
         run.tally.unfinished += added.len();
-        cx.transaction.put_tasks(&run.id, &numbered(next_index, added)).await?;
+        cx.transaction.put_tasks(&run, &numbered(next_index, added)).await?;
         cx.save_run(run, None, message.clone()).await?;
         Ok(message)
     }

@@ -2,7 +2,7 @@
 
 use chrono::Utc;
 use ptln_receipts::{Fact, digest};
-use ptln_vocabulary::{Acceptance, LandingState, Tally, Task, TaskRequest, TaskStatus};
+use ptln_vocabulary::{Acceptance, LandingState, Sequel, Tally, Task, TaskRequest, TaskStatus};
 use serde::{Deserialize, Serialize};
 
 use crate::{Context, Error, Operation, Rule};
@@ -28,6 +28,11 @@ impl Operation for RecordTask {
         let stored = cx.task(&self.run, self.task.index).await?;
         let mut task = self.task;
         task.request = stored.request.clone().filter(|_| !self.served);
+        // A task does not come to rest with a comment that its builder has not had.
+        task.comments = stored.comments.clone();
+        if task.has_ended() && !task.discarded && !task.unheard().is_empty() {
+            task.request.get_or_insert(TaskRequest::Retry { note: None });
+        }
         // The train may have moved it on since the owner read it.
         if stored.has_ended() && task.has_ended() && !task.discarded {
             task.landing = stored.landing.clone();
@@ -66,7 +71,8 @@ impl Operation for RequestTask {
             TaskRequest::Regate => (Some("regate"), None),
             TaskRequest::CatchUp => (Some("catch-up"), None),
             TaskRequest::Revise { .. } => (Some("revision"), None),
-            TaskRequest::Discard => (Some("discard"), None),
+            TaskRequest::Restart => (Some("restart"), None),
+            TaskRequest::Discard | TaskRequest::Delete => (Some("discard"), None),
             TaskRequest::Tidy | TaskRequest::RestoreWorktree | TaskRequest::RemoveWorktree => (None, None),
         };
         if stored.discarded && stored.promotion.is_some() && self.request.reopens() {
@@ -84,7 +90,7 @@ impl Operation for RequestTask {
             decision.map(|word| Fact::Requested { request: word.to_owned(), note_sha256: note.map(digest) });
         cx.attest(&self.run, Some(self.index), fact.as_slice()).await?;
         // Asking again is how a request that was interrupted gets an owner.
-        if stored.request.as_ref() != Some(&self.request) && self.request != TaskRequest::Discard {
+        if stored.request.as_ref() != Some(&self.request) && !self.request.abandons() {
             require_at_rest(&stored)?;
         }
         let task = Task { request: Some(self.request), refusal: None, ..stored.clone() };
@@ -98,6 +104,7 @@ pub struct AcceptTask {
     pub run: String,
     pub index: u32,
     pub commit: String,
+    pub sequel: Option<Sequel>,
 }
 
 impl Operation for AcceptTask {
@@ -125,8 +132,9 @@ impl Operation for AcceptTask {
             &[Fact::Accepted { commit: self.commit.clone(), overrides_gate }],
         )
         .await?;
+        let Self { commit, sequel, .. } = self;
         let accepted =
-            Some(Acceptance { by: cx.actor.clone(), at: Utc::now(), commit: self.commit, overrides_gate });
+            Some(Acceptance { by: cx.actor.clone(), at: Utc::now(), commit, overrides_gate, sequel });
         let task = Task {
             status: TaskStatus::Done,
             accepted,
@@ -135,6 +143,70 @@ impl Operation for AcceptTask {
             refusal: None,
             ..stored.clone()
         };
+        cx.save_task(&self.run, &stored, task, Some(message)).await
+    }
+}
+
+/// A person asks for the commit that has been accepted to land.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LandTask {
+    pub run: String,
+    pub index: u32,
+    pub commit: String,
+}
+
+impl Operation for LandTask {
+    const NAME: &str = "task.land";
+    const RULE: Rule = Rule::Person;
+    type Reply = Tally;
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let stored = cx.task(&self.run, self.index).await?;
+        let mut task = Task { request: Some(TaskRequest::Tidy), refusal: None, ..stored.clone() };
+        if stored.has_landed() {
+            return Err(conflict(&stored, "has landed"));
+        } else if stored.request != task.request {
+            require_at_rest(&stored)?;
+        }
+        let accepted = task.accepted.as_mut().filter(|it| it.commit == self.commit);
+        let Some(acceptance) = accepted.filter(|_| stored.status == TaskStatus::Done) else {
+            return Err(conflict(&stored, "has not been accepted at that commit"));
+        };
+        acceptance.sequel = Some(Sequel::Land);
+        task.landing.take_if(|landing| !landing.is_under_way());
+        let fact = Fact::Requested { request: "landing".to_owned(), note_sha256: None };
+        cx.attest(&self.run, Some(self.index), &[fact]).await?;
+        cx.save_task(&self.run, &stored, task, Some("landing requested".to_owned())).await
+    }
+}
+
+/// Adds words for the builder. A task that has ended goes back to it for them, and any other will before it ends.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CommentOnTask {
+    pub run: String,
+    pub index: u32,
+    pub text: String,
+}
+
+impl Operation for CommentOnTask {
+    const NAME: &str = "task.comment";
+    const RULE: Rule = Rule::Person;
+    type Reply = Tally;
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        let stored = cx.task(&self.run, self.index).await?;
+        require_unlanded(&stored)?;
+        if stored.discarded {
+            return Err(conflict(&stored, "has been discarded"));
+        }
+        let fact = Fact::Requested { request: "comment".to_owned(), note_sha256: Some(digest(&self.text)) };
+        cx.attest(&self.run, Some(self.index), &[fact]).await?;
+        let message = format!("commented: {}", self.text);
+        let mut task = Task { refusal: None, ..stored.clone() };
+        task.comments.push(self.text);
+        if task.has_ended() {
+            task.request.get_or_insert(TaskRequest::Retry { note: None });
+        }
         cx.save_task(&self.run, &stored, task, Some(message)).await
     }
 }

@@ -71,7 +71,7 @@ async fn only_a_person_accepts_and_a_retry_of_it_is_harmless() {
         Hub::open(&dir.path().join("hub.sqlite"), Actor::Agent, key()).await.unwrap(),
     );
     owner.call(record(TaskStatus::Blocked, "a", GateCode::CheckFailed)).await.unwrap();
-    let accept = |commit: &str| AcceptTask { run: "r".into(), index: 1, commit: commit.into() };
+    let accept = |commit: &str| AcceptTask { run: "r".into(), index: 1, commit: commit.into(), sequel: None };
 
     assert!(agent.as_owner().is_err());
     for other in [&owner, &agent] {

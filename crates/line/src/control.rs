@@ -6,10 +6,10 @@
 use std::time::Duration;
 
 use ptln_hub::{AcceptTask, LastCursor, RequestRun, RequestTask};
-use ptln_vocabulary::{Run, RunRequest, Task, TaskRequest, TaskStatus};
+use ptln_vocabulary::{Run, RunRequest, Sequel, Task, TaskRequest, TaskStatus};
 
 use crate::owner::{Scope, look_into};
-use crate::{Error, Line, Observer, Progress};
+use crate::{Error, Line, Observer, Progress, doctor};
 
 /// A lock's release cannot be watched for, so it is looked at this often.
 const OWNER_POLL: Duration = Duration::from_millis(50);
@@ -55,8 +55,21 @@ impl Line {
         }
     }
 
-    /// Records that the person takes the task's commit, which must be all that its branch and worktree hold.
+    /// Accepts the task's commit, and waits for what follows. Promoted work has its pull request readied.
     pub async fn accept(&self, run: &Run, task: &Task, observer: Observer<'_>) -> Result<Task, Error> {
+        let sequel = (task.promotion.is_some() && run.options.opens_pull_requests()).then_some(Sequel::Ready);
+        let cursor = self.hub.call(LastCursor).await?;
+        self.record_acceptance(run, task, sequel).await?;
+        Ok(self.see_through(run, &[task.index], cursor, observer).await?.remove(0))
+    }
+
+    /// Records that the person takes the task's commit, which must be all that its branch and worktree hold.
+    pub async fn record_acceptance(
+        &self,
+        run: &Run,
+        task: &Task,
+        sequel: Option<Sequel>,
+    ) -> Result<(), Error> {
         self.hub.actor().require_person()?;
         let name = run.task_name(task);
         let regate = |what: &str| {
@@ -85,9 +98,11 @@ impl Line {
         {
             return Err(regate("has changed since the gate judged it"));
         }
-        let cursor = self.hub.call(LastCursor).await?;
-        self.hub.call(AcceptTask { run: run.id.clone(), index: task.index, commit }).await?;
-        Ok(self.see_through(run, &[task.index], cursor, observer).await?.remove(0))
+        if sequel == Some(Sequel::Land) {
+            doctor::require_git_to_land().await?;
+        }
+        self.hub.call(AcceptTask { run: run.id.clone(), index: task.index, commit, sequel }).await?;
+        Ok(())
     }
 
     /// Asks a live run to wait once its present steps are over.

@@ -7,6 +7,7 @@ mod control;
 mod crew;
 mod doctor;
 mod dry_run;
+mod errand;
 mod error;
 mod facts;
 mod follow;
@@ -36,6 +37,7 @@ mod worktrees;
 
 pub use consult::{Consultant, Consultation, Reply};
 pub use doctor::{Diagnosis, Health};
+pub use errand::{Errand, Worker};
 pub use error::Error;
 pub use land::Candidate;
 pub use lookup::{RunView, Target};

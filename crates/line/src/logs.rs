@@ -1,6 +1,7 @@
 //! Each task's folder of logs: one numbered file for each step.
 
-use std::io;
+use std::collections::HashMap;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use ptln_config::Home;
@@ -25,6 +26,36 @@ pub fn list(dir: &Path, extension: &str) -> Vec<PathBuf> {
         .collect();
     logs.sort();
     logs
+}
+
+/// The name of the step that wrote `log`.
+pub fn step(log: &Path) -> String {
+    let stem = log.file_stem().unwrap_or_default().to_string_lossy();
+    stem.split_once('-').map_or(&*stem, |(_, step)| step).to_owned()
+}
+
+/// Remembers how far each file has been read.
+#[derive(Debug, Default)]
+pub struct Reader(HashMap<PathBuf, u64>);
+
+impl Reader {
+    pub fn rest(&mut self, path: &Path) -> io::Result<String> {
+        let (offset, mut bytes) = (self.0.entry(path.to_owned()).or_default(), Vec::new());
+        let mut file = fs_err::File::open(path)?;
+        file.seek(SeekFrom::Start(*offset))?;
+        *offset += file.read_to_end(&mut bytes)? as u64;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Passes over all but the last `bytes` of `logs` taken together.
+    pub fn skip_to_last(&mut self, logs: &[PathBuf], mut bytes: u64) -> io::Result<()> {
+        for path in logs.iter().rev() {
+            let length = fs_err::metadata(path)?.len();
+            self.0.insert(path.clone(), length.saturating_sub(bytes));
+            bytes = bytes.saturating_sub(length);
+        }
+        Ok(())
+    }
 }
 
 pub(crate) fn start(dir: &Path, step: &str, mask: &Mask) -> io::Result<(CappedLog, PathBuf)> {

@@ -7,7 +7,7 @@ use ptln_hub::{GetRun, GetTask, ListEvents, ListRuns, ListTasks, RunFilter, Task
 use ptln_process::Launcher;
 use ptln_vocabulary::{Event, Run, Task};
 
-use crate::owner::look_into;
+use crate::owner::{earlier_halt, look_into};
 use crate::{Error, Line};
 
 #[derive(Clone, Debug)]
@@ -20,6 +20,11 @@ pub struct RunView {
 impl RunView {
     pub fn is_interrupted(&self) -> bool {
         self.run.owned && !self.live
+    }
+
+    /// Whether a person, a limit or a crash ended it before its tasks did.
+    pub fn was_cut_short(&self) -> bool {
+        !self.live && earlier_halt(&self.run).is_some()
     }
 }
 
@@ -102,14 +107,22 @@ impl Line {
     /// The task's change as a patch, or as a list of files. Edits not yet committed count.
     pub async fn diff(&self, run: &Run, task: &Task, stat: bool) -> Result<String, Error> {
         let repo = look_into(run).await?;
-        let nothing =
-            || Error::refused(format!("Task {} has no change to show", task.index), "See `ptln runs show`");
         let edits = match self.uncommitted(&repo, run, task).await? {
             Some((tree, work)) => Some(tree.snapshot(&work, "Uncommitted edits").await?),
             None => None,
         };
-        let (base, tip) =
-            task.base.as_ref().zip(edits.as_ref().or(task.commit.as_ref())).ok_or_else(nothing)?;
+        Self::diff_to(&repo, task, edits.as_ref().or(task.commit.as_ref()), stat).await
+    }
+
+    /// The patch of the task's commit, whatever its worktree holds.
+    pub async fn committed_diff(&self, run: &Run, task: &Task) -> Result<String, Error> {
+        Self::diff_to(&look_into(run).await?, task, task.commit.as_ref(), false).await
+    }
+
+    async fn diff_to(repo: &Repo, task: &Task, tip: Option<&String>, stat: bool) -> Result<String, Error> {
+        let nothing =
+            || Error::refused(format!("Task {} has no change to show", task.index), "See `ptln runs show`");
+        let (base, tip) = task.base.as_ref().zip(tip).ok_or_else(nothing)?;
         if stat {
             return Ok(repo.diff_stat(base, tip).await? + "\n");
         }

@@ -20,7 +20,9 @@ const CONVENTIONAL_TYPES: [&str; 11] =
 
 /// The run's id and the task's place keep it distinct, so the words need only be a reminder.
 pub(crate) fn branch(run: &Run, task: &Task, mask: &Mask) -> String {
-    let slug = slug(&mask.apply(&task.text));
+    let mut slug = slug(&mask.apply(&task.text));
+    // The last one may have been pushed, and we never push over anything.
+    slug.extend((task.restarts > 0).then(|| format!("-{}", task.restarts + 1)));
     match run.spec.kind {
         RunKind::Work => format!("work-{}-{slug}", run.short_id()),
         kind => format!("{kind}-{}-{slug}", label(run, task)),

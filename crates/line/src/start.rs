@@ -1,7 +1,6 @@
 //! Filing a run, and setting it going.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use ptln_git::Repo;
 use ptln_hub::{CreateRun, Halt, ListRuns, RunFilter};
@@ -152,23 +151,7 @@ impl Line {
         let max = max.map(|max| format!("--max={max}"));
         let args: Vec<_> =
             ["runs", "resume", run_id, "--detached"].into_iter().chain(max.as_deref()).collect();
-        let run_dir = self.home.run_dir(run_id);
-        fs_err::create_dir_all(&run_dir)?;
-        let (log, filed) = (run_dir.join("owner.txt"), self.run(run_id).await?.updated);
-        let mut owner = ptln_process::detach_self(&args, &log)?;
-        loop {
-            let exited = owner.try_wait()?.is_some();
-            if self.run(run_id).await?.updated != filed {
-                return Ok(());
-            }
-            if exited {
-                return Err(Error::refused(
-                    "The run could not be started in the background",
-                    format!("See {}", log.display()),
-                ));
-            }
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
+        self.start_worker(run_id, &args).await.map(drop)
     }
 
     pub(crate) fn memory_for(&self, repo: &Repo, order: &Order) -> Memory {
@@ -206,7 +189,12 @@ impl Line {
     }
 
     pub(crate) fn is_live(&self, run: &Run) -> bool {
-        lock::is_held(&self.home.run_dir(&run.id))
+        self.has_owner(&run.id)
+    }
+
+    /// Whether a process holds the run's lock now.
+    pub fn has_owner(&self, run_id: &str) -> bool {
+        lock::is_held(&self.home.run_dir(run_id))
     }
 
     pub(crate) fn require_no_owner(&self, run: &Run) -> Result<(), Error> {

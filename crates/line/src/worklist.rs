@@ -5,7 +5,7 @@ use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-use ptln_vocabulary::{Task, text};
+use ptln_vocabulary::{Run, Task, text};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 
 use crate::Error;
@@ -75,6 +75,17 @@ pub(crate) fn validate(tasks: &[String]) -> Result<(), Error> {
 /// The tasks of its run that `task` builds on.
 pub fn prerequisites_of(task: &Task) -> BTreeSet<u32> {
     task.promotion.as_ref().map_or_else(|| prerequisites(&task.text), |promotion| promotion.after.clone())
+}
+
+/// The tasks that would be built on task `index`, directly or not. In a chain, that is every later one.
+pub fn dependents(run: &Run, tasks: &[Task], index: u32) -> BTreeSet<u32> {
+    let mut found = BTreeSet::from([index]);
+    for task in tasks.iter().filter(|task| task.index > index && !task.discarded) {
+        if run.spec.chain.is_some() || !prerequisites_of(task).is_disjoint(&found) {
+            found.insert(task.index);
+        }
+    }
+    found.split_off(&(index + 1))
 }
 
 /// The tasks that one builds on, which it names at the end of its first line: `(after 2)`, `(after #1 and #3)`.

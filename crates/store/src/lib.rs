@@ -2,6 +2,7 @@
 //!
 //! A row has columns for what is looked up, and the record itself as JSON.
 
+mod board;
 mod examples;
 mod migrations;
 mod plans;
@@ -12,6 +13,7 @@ mod transaction;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use board::{Among, Page, TaskRow};
 pub use plans::{DraftFilter, ItemFilter};
 use sea_orm::sqlx::sqlite::{SqliteJournalMode, SqliteSynchronous};
 use sea_orm::{

@@ -36,6 +36,10 @@ table!(tasks = "tasks" {
     pub requested: bool,
     pub has_worktree: bool,
     pub landing: bool,
+    pub repo: String,
+    pub board_column: Option<String>,
+    pub place: i64,
+    pub updated: i64,
     pub record: String,
 });
 

@@ -10,8 +10,8 @@ use sea_orm::{
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::tables::{events, operations, runs, tasks};
+use crate::{Error, board};
 
 /// Rows in one `INSERT`, well within the limit on bound values.
 pub(crate) const BATCH: usize = 500;
@@ -96,15 +96,20 @@ impl Transaction {
         query.all(&self.0).await?.into_iter().map(|row| Ok((row.run_id, decode(&row.record)?))).collect()
     }
 
-    pub async fn put_tasks(&self, run: &str, tasks: &[Task]) -> Result<(), Error> {
+    pub async fn put_tasks(&self, run: &Run, tasks: &[Task]) -> Result<(), Error> {
         use tasks::Column;
+        let updated = chrono::Utc::now().timestamp_micros();
         let row = |task: &Task| {
             let row = tasks::Model {
-                run_id: run.to_owned(),
+                run_id: run.id.clone(),
                 position: task.index.into(),
                 requested: task.request.is_some(),
                 has_worktree: task.worktree.is_some(),
                 landing: task.landing.as_ref().is_some_and(Landing::is_under_way),
+                repo: run.spec.repo.to_string_lossy().into_owned(),
+                board_column: task.column().map(|column| column.to_string()),
+                place: board::place(task.column(), run.created.timestamp_micros(), updated),
+                updated,
                 record: serde_json::to_string(task)?,
             };
             Ok(row.into_active_model())
@@ -113,6 +118,7 @@ impl Transaction {
             let rows = batch.iter().map(row).collect::<Result<Vec<_>, Error>>()?;
             let replace = OnConflict::columns([Column::RunId, Column::Position])
                 .update_columns([Column::Requested, Column::HasWorktree, Column::Landing, Column::Record])
+                .update_columns([Column::BoardColumn, Column::Place, Column::Updated])
                 .to_owned();
             tasks::Entity::insert_many(rows).on_conflict(replace).exec_without_returning(&self.0).await?;
         }

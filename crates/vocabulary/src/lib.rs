@@ -1,5 +1,6 @@
 //! The words and records that every other crate shares. Nothing here does I/O.
 
+mod board;
 mod criteria;
 mod delivery;
 mod engine;
@@ -14,6 +15,7 @@ pub mod text;
 mod theme;
 mod usage;
 
+pub use board::{Column, RunHead, SpecHead};
 pub use criteria::{CheckPolicy, Criterion, Direction, ReviewLane};
 pub use delivery::{GitProvider, Landing, LandingState, MergePolicy, PullRequest};
 pub use engine::{Activity, Engine, EngineSettings, Permissions, Posture, Session};
@@ -29,7 +31,7 @@ pub use plan::{
     Author, Background, Build, Draft, Item, ItemKind, Outline, Question, Readiness, Source, short_id,
 };
 pub use run::{Event, Pause, PauseReason, RepoFiles, Run, RunKind, RunRequest, RunSpec, RunStatus, Tally};
-pub use task::{Acceptance, AgentRecord, Change, Promotion, Stage, Task, TaskRequest, TaskStatus};
+pub use task::{Acceptance, AgentRecord, Change, Promotion, Sequel, Stage, Task, TaskRequest, TaskStatus};
 pub use theme::Theme;
 pub use usage::Usage;
 

@@ -61,10 +61,15 @@ pub struct Task {
     /// Why the task is held, failed or waiting.
     pub detail: Option<String>,
     pub repairs: u32,
+    pub restarts: u32,
     /// What the builder's next turn has to address.
     pub feedback: Option<String>,
     /// What people have asked for since the task was written. The reviewer sees it too.
     pub notes: Vec<String>,
+    /// What people have said on its card. Only a person's operation adds to them, and they become notes.
+    pub comments: Vec<String>,
+    /// How many of the comments have become notes.
+    pub heard: usize,
     /// Set while a person's own edits are being gated, which no builder may then touch.
     pub by_hand: bool,
     pub session: Option<Session>,
@@ -89,6 +94,8 @@ pub struct Task {
     pub landing: Option<Landing>,
     /// Whether the builder has had its one chance at a conflict with the base.
     pub sent_back: bool,
+    /// Whether it was sent back after being accepted to land, so that its new commit has to be accepted too.
+    pub needs_acceptance: bool,
     /// The paths in which the builder has conflicts to resolve, each with the object that git left there.
     pub conflicts: BTreeMap<String, Option<String>>,
     pub pull_request: Option<PullRequest>,
@@ -120,6 +127,16 @@ impl Task {
     /// Whether a check has covered its commit, or a person has taken that on themselves.
     pub fn may_land(&self) -> bool {
         self.accepted.is_some() || self.judgment().is_some_and(GateReport::is_verified)
+    }
+
+    /// What is to follow from its acceptance.
+    pub fn sequel(&self) -> Option<Sequel> {
+        self.accepted.as_ref()?.sequel
+    }
+
+    /// The comments that its builder has yet to be given.
+    pub fn unheard(&self) -> &[String] {
+        self.comments.get(self.heard..).unwrap_or_default()
     }
 
     /// Why a task that is done has not gone where it was sent.
@@ -213,6 +230,18 @@ pub struct Acceptance {
     /// Whether the gate had not let this commit through.
     #[serde(rename = "override")]
     pub overrides_gate: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sequel: Option<Sequel>,
+}
+
+words! {
+    /// What a person wants done with the commit that they accept.
+    Sequel {
+        /// Land it, once all that it builds on has landed or is landing.
+        Land = "land",
+        /// Take its pull request out of draft.
+        Ready = "ready",
+    }
 }
 
 /// What a person has asked the run's owner to do with an ended task.
@@ -232,7 +261,11 @@ pub enum TaskRequest {
     },
     /// Do what follows from being done: advance a chain, clear the worktree, land or open a pull request.
     Tidy,
+    /// Build it again from its base. Its work so far is kept under a rescue ref.
+    Restart,
     Discard,
+    /// Discard it, and remove its work item unless another needs that.
+    Delete,
     RestoreWorktree,
     RemoveWorktree,
 }
@@ -240,6 +273,14 @@ pub enum TaskRequest {
 impl TaskRequest {
     /// Whether it puts the task back to work, and so may spend.
     pub fn reopens(&self) -> bool {
-        matches!(self, Self::Retry { .. } | Self::Regate | Self::CatchUp | Self::Revise { .. })
+        matches!(
+            self,
+            Self::Retry { .. } | Self::Regate | Self::CatchUp | Self::Revise { .. } | Self::Restart
+        )
+    }
+
+    /// Whether it throws the task's work away, and so need not wait for that to be finished.
+    pub fn abandons(&self) -> bool {
+        matches!(self, Self::Restart | Self::Discard | Self::Delete)
     }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::api::{Api, Http, Method, Wire, escape};
 use crate::error::{Result, unless};
-use crate::service::{Protection, Service, View};
+use crate::service::{Protection, Service, View, without_marks};
 use crate::site::Site;
 use crate::{Ci, Comment, Proposal, Pull, State};
 
@@ -36,6 +36,7 @@ struct PullRequest {
     state: String,
     merged: bool,
     merge_commit_sha: Option<String>,
+    title: String,
     #[serde(default)]
     draft: bool,
     head: Side,
@@ -116,6 +117,12 @@ impl Service for Gitea {
 
     async fn update(&self, number: u64, proposal: &Proposal<'_>) -> Result<()> {
         self.api.send(Method::PATCH, &self.path(number, ""), Some(&fields(proposal))).await.map(drop)
+    }
+
+    async fn ready(&self, number: u64) -> Result<()> {
+        let PullRequest { title, .. } = self.api.get(&self.path(number, "")).await?;
+        let fields = json!({"title": without_marks(&title, &["WIP:", "[WIP]"])});
+        self.api.send(Method::PATCH, &self.path(number, ""), Some(&fields)).await.map(drop)
     }
 
     async fn close(&self, number: u64) -> Result<()> {

@@ -125,6 +125,10 @@ impl Service for Github {
         self.api.send(crate::api::Method::PATCH, &path, Some(&fields)).await.map(drop)
     }
 
+    async fn ready(&self, number: u64) -> Result<()> {
+        self.pr(&["ready", &number.to_string()], "").await.map(drop)
+    }
+
     async fn close(&self, number: u64) -> Result<()> {
         self.pr(&["close", &number.to_string()], "").await.map(drop)
     }

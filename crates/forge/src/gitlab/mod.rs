@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::api::{Api, Http, Method, Wire, escape};
 use crate::error::Result;
-use crate::service::{Protection, Service, View};
+use crate::service::{Protection, Service, View, without_marks};
 use crate::site::Site;
 use crate::{Ci, Comment, Proposal, Pull, State};
 
@@ -35,6 +35,7 @@ struct MergeRequest {
     target_branch: String,
     source_project_id: Option<u64>,
     target_project_id: u64,
+    title: String,
     #[serde(default)]
     draft: bool,
     merge_commit_sha: Option<String>,
@@ -121,6 +122,12 @@ impl Service for Gitlab {
 
     async fn update(&self, number: u64, proposal: &Proposal<'_>) -> Result<()> {
         self.api.send(Method::PUT, &self.path(number, ""), Some(&fields(proposal))).await.map(drop)
+    }
+
+    async fn ready(&self, number: u64) -> Result<()> {
+        let title = self.merge_request(number).await?.title;
+        let fields = json!({"title": without_marks(&title, &["Draft:", "[Draft]", "(Draft)"])});
+        self.api.send(Method::PUT, &self.path(number, ""), Some(&fields)).await.map(drop)
     }
 
     async fn close(&self, number: u64) -> Result<()> {

@@ -93,6 +93,10 @@ impl Job<'_> {
             // Every task would meet the same, and none is to start without what the team has settled.
             let pause = |error: Error| Interruption::pause(PauseReason::Stall, error.with_hint());
             owner.refresh(&mut memory).await.map_err(pause)?;
+            if self.has_comments().await? {
+                let comments = self.take_comments();
+                self.task.notes.extend(comments);
+            }
             let brief = self.brief(&footing.rules);
             let prompt = match self.task.session {
                 Some(_) => brief.carry_on(),

@@ -2,7 +2,7 @@
 
 use ptln_forge::{AutoMerge, Proposal};
 use ptln_receipts::Fact;
-use ptln_vocabulary::{Landing, LandingState, MergePolicy, PullRequest, Task, TaskStatus, text};
+use ptln_vocabulary::{Landing, LandingState, MergePolicy, PullRequest, Sequel, Task, TaskStatus, text};
 
 use super::{Job, recorded};
 use crate::{Error, pulls, worklist};
@@ -12,8 +12,9 @@ impl Job<'_> {
     pub(super) async fn deliver(&mut self) -> Result<(), Error> {
         let options = self.owner.options();
         // One that the train sent back was asked to land, whatever its run does.
-        if options.land.unwrap_or(self.task.sent_back) && self.task.landing.is_none() && self.task.may_land()
-        {
+        let is_asked = options.land.unwrap_or(self.task.sent_back && !self.task.needs_acceptance)
+            || self.task.sequel() == Some(Sequel::Land);
+        if is_asked && self.task.landing.is_none() && self.task.may_land() {
             self.task.landing = Some(Landing::new(LandingState::Waiting, None, None));
         }
         if !options.opens_pull_requests()
@@ -55,9 +56,14 @@ impl Job<'_> {
         (pull.number, pull.url, pull.commit) =
             (Some(opened.number), Some(opened.url.clone()), Some(commit.clone()));
 
+        let is_readied = whole && members.iter().all(|task| task.sequel() == Some(Sequel::Ready));
+        if is_readied {
+            forge.ready(opened.number).await?;
+        }
+
         let withheld = |reason: &str| Ok(AutoMerge::Withheld(reason.to_owned()));
         let auto = match options.merge_policy {
-            Some(MergePolicy::Auto) if draft => Some(withheld("it is a draft")),
+            Some(MergePolicy::Auto) if draft && !is_readied => Some(withheld("it is a draft")),
             Some(MergePolicy::Auto) if !members.iter().all(Task::may_land) => {
                 Some(withheld("no check has covered it"))
             }

@@ -21,10 +21,10 @@ use std::rc::Rc;
 use std::time::Instant;
 
 pub(crate) use gate::explain;
-use ptln_hub::{GetTask, Halt, RecordTask};
+use ptln_hub::{Halt, RecordTask};
 use ptln_process::Mask;
 use ptln_receipts::Fact;
-use ptln_vocabulary::{GateCode, Lane, LaneKind, Stage, Task, TaskStatus};
+use ptln_vocabulary::{GateCode, Lane, LaneKind, Stage, Task, TaskRequest, TaskStatus};
 
 use crate::facts::Merges;
 use crate::footing::Footing;
@@ -59,12 +59,22 @@ pub(crate) struct Visit {
 
 /// Takes a task as far as it can go. An error means that its state could not be recorded.
 pub(crate) async fn run(owner: &Owner<'_>, index: u32) -> Result<Visit, Error> {
-    let task = owner.hub.call(GetTask { run: owner.run.id.clone(), index }).await?;
-    let mut job = Job::new(owner, task);
-    job.serve_request().await?;
-    let advanced = !job.task.has_ended() && job.task.refusal.is_none();
-    if advanced {
-        job.advance().await?;
+    let (mut job, mut advanced) = (Job::new(owner, owner.line.task(&owner.run, index).await?), false);
+    loop {
+        job.serve_request().await?;
+        if !job.task.has_ended() && job.task.refusal.is_none() {
+            advanced = true;
+            job.advance().await?;
+        }
+        // A comment that came too late for the builder's last turn has asked for another.
+        let stored = owner.line.task(&owner.run, index).await?;
+        let is_called_back =
+            matches!(stored.request, Some(TaskRequest::Retry { .. })) && !stored.unheard().is_empty();
+        if !is_called_back || !stored.has_ended() || owner.is_stopping() {
+            job.task.request = stored.request;
+            break;
+        }
+        job = Job::new(owner, stored);
     }
     if job.task.discarded || job.task.accepted.is_some() {
         owner.settle_facts(Merges::Recorded).await;

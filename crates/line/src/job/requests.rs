@@ -1,6 +1,6 @@
 //! Carrying out what a person has asked for a task.
 
-use ptln_vocabulary::{LandingState, Stage, Task, TaskRequest, TaskStatus};
+use ptln_vocabulary::{LandingState, Sequel, Stage, Task, TaskRequest, TaskStatus};
 
 use super::{Job, recorded};
 use crate::{Error, prompt};
@@ -10,10 +10,22 @@ impl Job<'_> {
     pub(super) async fn serve_request(&mut self) -> Result<(), Error> {
         self.task.refusal = None;
         let Some(request) = self.task.request.take() else { return Ok(()) };
+        let heard = self.task.heard;
+        // Taken first, or a retry that is refused would be asked for again without end.
+        let request = match request {
+            TaskRequest::Retry { note } => {
+                let said: Vec<_> = note.into_iter().chain(self.take_comments()).collect();
+                TaskRequest::Retry { note: (!said.is_empty()).then(|| said.join("\n\n")) }
+            }
+            other => other,
+        };
         match self.serve(request).await {
             Ok(()) => self.record(None, true).await,
             Err(error @ Error::Hub(_)) => Err(error),
-            Err(_) if self.owner.is_stopping() => self.save(None).await,
+            Err(_) if self.owner.is_stopping() => {
+                self.task.heard = heard;
+                self.save(None).await
+            }
             Err(error) => {
                 self.task.refusal = Some(error.to_string());
                 self.record(None, true).await
@@ -28,7 +40,14 @@ impl Job<'_> {
                 self.remove_gate_checkout().await?;
                 self.remove_worktree().await?;
             }
-            TaskRequest::Discard => {
+            TaskRequest::Restart => {
+                self.remove_gate_checkout().await?;
+                self.withdraw().await?;
+                self.unfork().await?;
+                let task = std::mem::take(&mut self.task).retried(None, None);
+                self.task = Task { restarts: task.restarts + 1, summary: None, by_hand: false, ..task };
+            }
+            TaskRequest::Discard | TaskRequest::Delete => {
                 self.remove_gate_checkout().await?;
                 self.withdraw().await?;
                 self.unfork().await?;
@@ -45,6 +64,7 @@ impl Job<'_> {
             }
             TaskRequest::CatchUp => {
                 self.catch_up().await?;
+                self.task.needs_acceptance |= self.task.sequel() == Some(Sequel::Land);
                 self.task = Task { sent_back: true, builder_millis: 0, ..std::mem::take(&mut self.task) };
                 // If the conflict has gone, only the new verdict is wanted.
                 let stage = if self.task.conflicts.is_empty() { Stage::Commit } else { Stage::Build };
@@ -83,6 +103,18 @@ impl Job<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether people have said something, perhaps just now, that the builder has not been given.
+    pub(super) async fn has_comments(&mut self) -> Result<bool, Error> {
+        self.task.comments = self.owner.line.task(&self.owner.run, self.task.index).await?.comments;
+        Ok(!self.task.unheard().is_empty())
+    }
+
+    pub(super) fn take_comments(&mut self) -> Vec<String> {
+        let unheard = self.task.unheard().to_vec();
+        self.task.heard = self.task.comments.len();
+        unheard
     }
 
     /// Starts to merge the base into the task's worktree, and makes it the task's base.

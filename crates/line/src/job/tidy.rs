@@ -24,6 +24,10 @@ impl Job<'_> {
     /// Clears away what an ended task no longer needs. A held task keeps everything.
     pub(super) async fn tidy(&mut self) -> Result<(), Error> {
         self.remove_gate_checkout().await?;
+        // It is about to go back to its builder, and so goes nowhere else.
+        if self.has_comments().await? {
+            return self.enter(Stage::Ended, None).await;
+        }
         let status = self.task.status;
         match status {
             TaskStatus::Done if self.owner.run.spec.no_commit => {}
@@ -109,6 +113,7 @@ impl Job<'_> {
         (task.branch, task.base, task.commit, task.change) = (None, None, None, None);
         (task.session, task.feedback, task.accepted, task.landing) = (None, None, None, None);
         (task.criteria_proven, task.sent_back, task.conflicts, task.earlier_findings) = Default::default();
+        task.needs_acceptance = false;
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ptln_vocabulary::Task;
+use ptln_vocabulary::{Sequel, Task};
 use tokio::time::Instant;
 
 use super::{Interruption, Owner};
@@ -18,6 +18,8 @@ const FULL_BATCH: usize = 16;
 pub(super) struct Platform {
     count: usize,
     since: Option<Instant>,
+    /// Whether a person is waiting for one of them.
+    is_awaited: bool,
 }
 
 impl Platform {
@@ -27,6 +29,7 @@ impl Platform {
         {
             self.count += 1;
             self.since.get_or_insert_with(Instant::now);
+            self.is_awaited |= task.sequel() == Some(Sequel::Land);
         }
     }
 
@@ -35,7 +38,8 @@ impl Platform {
     }
 
     pub(super) fn is_due(&self, idle: bool) -> bool {
-        self.departure().is_some_and(|time| idle || self.count >= FULL_BATCH || time <= Instant::now())
+        self.departure()
+            .is_some_and(|time| idle || self.is_awaited || self.count >= FULL_BATCH || time <= Instant::now())
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use ptln_hub::{GetRun, ListTasks, TaskFilter};
-use ptln_vocabulary::{RunRequest, Task, TaskRequest, TaskStatus};
+use ptln_vocabulary::{RunRequest, Sequel, Task, TaskRequest, TaskStatus};
 use tokio::time::{Instant, sleep_until};
 
 use super::Owner;
@@ -52,9 +52,13 @@ struct Waiting {
 impl Waiting {
     /// Lets go what has waited only for `task`.
     fn release_after(&mut self, task: &Task) {
-        let is_landing = task.landing.as_ref().is_some_and(|landing| landing.is_under_way());
+        // One that was accepted may wait for a person to accept what it builds on.
+        let is_landing = task.landing.as_ref().is_some_and(|landing| landing.is_under_way())
+            && task.sequel() != Some(Sequel::Land);
+        let is_done =
+            task.status == TaskStatus::Done && !task.request.as_ref().is_some_and(TaskRequest::reopens);
         self.unmet.retain(|index, unmet| {
-            if task.status == TaskStatus::Done && !(is_landing && self.joins.contains(index)) {
+            if is_done && !(is_landing && self.joins.contains(index)) {
                 unmet.remove(&task.index);
             }
             !unmet.is_empty()
@@ -194,7 +198,7 @@ impl Owner<'_> {
             return self.look_again(scope, waiting).await.map(|()| None);
         }
         let (visit, mut waiting) = (job::run(self, index).await?, waiting.borrow_mut());
-        if scope.covers(index) {
+        if scope.covers(index) || visit.task.sequel() == Some(Sequel::Land) {
             waiting.platform.admit(&visit.task, visit.advanced);
         }
         waiting.release_after(&visit.task);

@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use ptln_git::Tip;
 use ptln_hub::{GetRun, GetTask, LandingStep, ListTasks, TaskFilter};
-use ptln_vocabulary::{Criterion, GateCode, GateReport, Landing, LandingState, Run, Task, TaskRequest, text};
+use ptln_vocabulary::{
+    Criterion, GateCode, GateReport, Landing, LandingState, Run, Sequel, Task, TaskRequest, text,
+};
 
 use super::Train;
 use crate::workspace::INDEX_VARIABLE;
@@ -107,8 +109,15 @@ impl Train<'_> {
             carriers.insert(&run.id, self.carrier_of(run).await?);
         }
         for car in cars {
+            // One that was accepted to land waits for what it builds on to be, however long that takes.
+            let is_patient = car.task.sequel() == Some(Sequel::Land);
             let is_coming = |task: &Task| {
-                !task.has_ended() || task.request.is_some() || delayed.contains(&car.run.task_name(task))
+                let is_off_the_train =
+                    !task.has_landed() && !task.landing.as_ref().is_some_and(Landing::is_under_way);
+                (is_patient && is_off_the_train && !task.discarded)
+                    || !task.has_ended()
+                    || task.request.is_some()
+                    || delayed.contains(&car.run.task_name(task))
             };
             let is_carried = carriers.get(&car.run.id).is_some_and(|&carrier| Some(car.task.index) < carrier);
             if is_carried || self.prerequisites(&car).await?.iter().any(is_coming) {

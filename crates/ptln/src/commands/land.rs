@@ -30,6 +30,9 @@ pub(crate) struct Args {
 }
 
 pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
+    if !args.dry_run {
+        cx.require_person("land a task").await?;
+    }
     let (line, mut targets) = (cx.line().await?, Vec::<Target>::new());
     for name in args.tasks {
         targets.push(TaskArgs::named(name).target(cx, &line).await?);

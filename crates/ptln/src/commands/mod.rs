@@ -1,3 +1,4 @@
+mod board;
 mod cg_mcp;
 mod crank;
 mod demo;
@@ -41,6 +42,7 @@ pub(crate) enum Command {
     State,
     #[command(visible_aliases = ["shape", "describe"])]
     Plan(plan::Args),
+    Board(board::Args),
     Work(work::Args),
     Crank(crank::Args),
     Land(land::Args),
@@ -76,6 +78,7 @@ impl Command {
             Self::Keepgoing(args) => keepgoing::run(cx, args).await,
             Self::State => state::run(cx).await,
             Self::Plan(args) => plan::run(cx, args).await,
+            Self::Board(args) => board::run(cx, args).await,
             Self::Work(args) => work::run(cx, args).await,
             Self::Crank(args) => crank::run(cx, args).await,
             Self::Land(args) => land::run(cx, args).await,

@@ -1,5 +1,6 @@
 //! The schema, as steps. Add a step to change it; a released step is never edited.
 
+mod board;
 mod examples;
 mod landings;
 mod plans;
@@ -34,6 +35,7 @@ steps! {
     Landings = "0003_landings",
     Plans = "0004_plans",
     Examples = "0005_examples",
+    Board = "0007_board",
 }
 
 async fn add_index(

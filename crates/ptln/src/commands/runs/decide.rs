@@ -22,6 +22,7 @@ pub(super) async fn discard(cx: &Context, line: &Line, args: TaskArgs) -> Comman
 }
 
 pub(super) async fn accept(cx: &Context, line: &Line, args: TaskArgs) -> CommandResult {
+    cx.require_person("accept a task").await?;
     let (run, task) = args.find(cx, line).await?;
     let task = line.accept(&run, &task, cx.live()?.observer()).await?;
     report(cx, line, &run, &[task]).await

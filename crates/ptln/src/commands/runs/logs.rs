@@ -1,8 +1,7 @@
-use std::collections::HashMap;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
+use ptln_line::logs::{Reader, step};
 use ptln_line::{Line, Target, logs};
 use serde_json::json;
 
@@ -80,24 +79,5 @@ pub(super) async fn run(cx: &Context, line: &Line, args: Args) -> CommandResult 
             tasks.extend((task.branch.is_some() && !task.has_ended()).then_some(index));
         }
         tokio::time::sleep(FOLLOW_INTERVAL).await;
-    }
-}
-
-fn step(log: &Path) -> String {
-    let stem = log.file_stem().unwrap_or_default().to_string_lossy();
-    stem.split_once('-').map_or(&*stem, |(_, step)| step).to_owned()
-}
-
-/// Remembers how far each file has been read.
-#[derive(Default)]
-struct Reader(HashMap<PathBuf, u64>);
-
-impl Reader {
-    fn rest(&mut self, path: &Path) -> std::io::Result<String> {
-        let (offset, mut bytes) = (self.0.entry(path.to_owned()).or_default(), Vec::new());
-        let mut file = fs_err::File::open(path)?;
-        file.seek(SeekFrom::Start(*offset))?;
-        *offset += file.read_to_end(&mut bytes)? as u64;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 }

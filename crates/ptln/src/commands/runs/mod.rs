@@ -51,6 +51,8 @@ enum Action {
     Pause(RunArgs),
     Resume(Box<steer::ResumeArgs>),
     Stop(steer::StopArgs),
+    #[command(hide = true)]
+    Serve(steer::ServeArgs),
 }
 
 pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
@@ -69,6 +71,7 @@ pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
         Action::Pause(run) => steer::pause(cx, line, run).await,
         Action::Resume(args) => steer::resume(cx, line, *args).await,
         Action::Stop(args) => steer::stop(cx, line, args).await,
+        Action::Serve(args) => steer::serve(cx, line, args).await,
     }
 }
 

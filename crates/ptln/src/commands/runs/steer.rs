@@ -1,6 +1,6 @@
 //! Pausing, resuming and stopping whole runs.
 
-use ptln_line::{Line, Pending, RunFilter};
+use ptln_line::{Errand, Line, Pending, RunFilter};
 use ptln_vocabulary::Run;
 
 use super::RunArgs;
@@ -39,6 +39,28 @@ pub(super) struct StopArgs {
     /// Stop every run on this machine
     #[arg(long, conflicts_with = "run")]
     all: bool,
+}
+
+/// Be the background worker for what the board has asked of a run
+#[derive(clap::Args)]
+pub(super) struct ServeArgs {
+    run: String,
+    #[arg(long)]
+    task: Option<u32>,
+    #[arg(long)]
+    onward: bool,
+}
+
+pub(super) async fn serve(cx: &Context, line: &Line, args: ServeArgs) -> CommandResult {
+    ptln_process::leave_terminal()?;
+    let errand = match (args.task, args.onward) {
+        (None, false) => Errand::Housekeeping,
+        (Some(index), false) => Errand::Task(index),
+        (Some(index), true) => Errand::Onward(index),
+        (None, true) => Errand::WholeRun,
+    };
+    line.serve(&line.run(&args.run).await?, errand, cx.live()?.observer()).await?;
+    Ok(Exit::Done)
 }
 
 pub(super) async fn pause(cx: &Context, line: &Line, args: RunArgs) -> CommandResult {
