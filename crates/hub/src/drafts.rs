@@ -64,6 +64,7 @@ impl Operation for RemoveDraft {
         cx.transaction.draft(&self.id).await?.ok_or_else(|| Error::NoSuchItem(self.id.clone()))?;
         cx.transaction.delete_draft(&self.id).await?;
         cx.transaction.delete_example(&self.id).await?;
+        cx.transaction.delete_room(&self.id).await?;
         cx.announce(&self.id, None, Some("removed".to_owned())).await
     }
 }

@@ -109,6 +109,7 @@ impl Operation for RemoveItem {
             }
             cx.transaction.delete_item(&item.id).await?;
             cx.transaction.delete_example(&item.id).await?;
+            cx.transaction.delete_room(&item.id).await?;
         }
         for item in &doomed {
             if let Some(other) = cx.dependent_of(item).await? {

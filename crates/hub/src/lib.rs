@@ -10,6 +10,7 @@ mod examples;
 mod items;
 mod landings;
 mod queries;
+mod rooms;
 mod runs;
 mod tasks;
 mod watch;
@@ -29,6 +30,7 @@ pub use ptln_store::{DraftFilter, ItemFilter, RunFilter, TaskFilter, TaskRow};
 pub use queries::{
     ExportReceipts, GetRun, GetTask, LastCursor, ListEvents, ListRuns, ListTasks, SearchReceipts,
 };
+pub use rooms::{DiscussDraft, Page, Post, ReadRoom};
 pub use runs::{BeginRun, CreateRun, EndRun, Halt, NoteRun, RequestRun, ResumeRun, ReviseWorklist};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -7,6 +7,7 @@ mod examples;
 mod migrations;
 mod plans;
 mod receipts;
+mod rooms;
 mod tables;
 mod transaction;
 

@@ -101,3 +101,17 @@ table!(example_pages = "example_pages" {
     pub version: i64,
     pub html: String,
 });
+
+table!(rooms = "rooms" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub id: String,
+    pub record: String,
+});
+
+table!(messages = "messages" {
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub room_id: String,
+    #[sea_orm(primary_key, auto_increment = false)]
+    pub seq: i64,
+    pub record: String,
+});

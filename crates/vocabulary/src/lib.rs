@@ -9,6 +9,7 @@ mod gate;
 mod memory;
 mod options;
 mod plan;
+mod room;
 mod run;
 mod task;
 pub mod text;
@@ -30,6 +31,7 @@ pub use options::{Cap, RunOptions};
 pub use plan::{
     Author, Background, Build, Draft, Item, ItemKind, Outline, Question, Readiness, Source, short_id,
 };
+pub use room::{Decision, Message, Room, Speaker};
 pub use run::{Event, Pause, PauseReason, RepoFiles, Run, RunKind, RunRequest, RunSpec, RunStatus, Tally};
 pub use task::{Acceptance, AgentRecord, Change, Promotion, Sequel, Stage, Task, TaskRequest, TaskStatus};
 pub use theme::Theme;

@@ -5,6 +5,7 @@ mod examples;
 mod landings;
 mod plans;
 mod receipts;
+mod rooms;
 mod runs;
 
 use sea_orm_migration::prelude::*;
@@ -35,6 +36,7 @@ steps! {
     Landings = "0003_landings",
     Plans = "0004_plans",
     Examples = "0005_examples",
+    Rooms = "0006_rooms",
     Board = "0007_board",
 }
 
