@@ -7,11 +7,18 @@ use ptln_process::Launcher;
 use ptln_vocabulary::Engine;
 use serde_json::Value;
 
-use crate::engine::{self, antigravity, claude, codex, gemini, goose, opencode};
+use crate::engine::{self, antigravity, claude, codex, gemini, goose, opencode, prime_agent};
 use crate::{McpServer, Problem};
 
-pub const CONNECTABLE: &[Engine] =
-    &[Engine::Claude, Engine::Codex, Engine::Gemini, Engine::Opencode, Engine::Goose, Engine::Antigravity];
+pub const CONNECTABLE: &[Engine] = &[
+    Engine::Claude,
+    Engine::Codex,
+    Engine::Gemini,
+    Engine::Opencode,
+    Engine::Goose,
+    Engine::Antigravity,
+    Engine::PrimeAgent,
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Wiring {
@@ -68,7 +75,10 @@ impl Config {
             Engine::Antigravity => {
                 config(vec![antigravity::config_file(launcher)], "mcpServers", antigravity::server_entry)
             }
-            Engine::Llm | Engine::PrimeAgent => {
+            Engine::PrimeAgent => {
+                config(vec![prime_agent::config_file(launcher)], "mcpServers", prime_agent::server_entry)
+            }
+            Engine::Llm => {
                 let names: Vec<_> = CONNECTABLE.iter().map(Engine::to_string).collect();
                 Err(Problem {
                     message: format!("ptln cannot give {engine} an MCP server"),

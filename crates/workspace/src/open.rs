@@ -155,7 +155,10 @@ impl Workspace {
             closed: None,
             title: None,
             keep_going,
-            has_server: server.is_some() && ptln_engines::CONNECTABLE.contains(&installed.engine),
+            has_server: server.is_some()
+                && [ptln_engines::CONNECTABLE, ptln_engines::HEADLESS]
+                    .iter()
+                    .all(|it| it.contains(&installed.engine)),
             signal: None,
             is_unread: false,
             to_type: invocation.type_in,

@@ -26,7 +26,7 @@ pub(crate) fn prepare(seat: &mut Seat<'_>) {
     let message = seat.prompt().map(|prompt| [prompt].into_iter().chain(seat.brief()).collect::<Vec<_>>());
     seat.lacks(message.is_none() && seat.brief().is_some(), "takes a brief only with a first message");
     seat.option("prompt-interactive", message.map(|parts| escape_mentions(&parts.join("\n\n"), after_space)));
-    seat.lacks(!sitting.servers.is_empty(), "takes no MCP server for a single session");
+    seat.lacks(!seat.new_servers().is_empty(), "takes no MCP server for a single session");
 }
 
 fn places(launcher: &Launcher) -> Places {

@@ -3,7 +3,6 @@
 use ptln_process::Launcher;
 
 use crate::Problem;
-use crate::engine::setup::config_dir;
 use crate::interactive::seat::Seat;
 use crate::interactive::{Places, Ui};
 
@@ -29,12 +28,12 @@ pub(crate) fn prepare(seat: &mut Seat<'_>) -> Result<(), Problem> {
     if let Some(prompt) = seat.prompt() {
         seat.args(["--", &prompt]);
     }
-    seat.lacks(!sitting.servers.is_empty(), "takes no MCP server for a single session");
+    seat.lacks(!seat.new_servers().is_empty(), "takes no MCP server for a single session");
     Ok(())
 }
 
 fn places(launcher: &Launcher) -> Places {
-    let home = config_dir(launcher, "PRIME_AGENT_CODING_AGENT_DIR", ".prime/agent");
+    let home = super::config_folder(launcher);
     Places {
         instructions: vec![vec![home.join("AGENTS.md")], vec!["AGENTS.md".into(), "CLAUDE.md".into()]],
         servers: &[],
