@@ -74,9 +74,14 @@ impl Line {
         Ok(consultant)
     }
 
+    /// Where a subject's logs are kept, and whatever else this machine knows of it.
+    pub fn consultation_dir(&self, repo: &Path, subject: &str) -> PathBuf {
+        shop::desk(&self.home, repo, &format!("{PREFIX}{subject}"))
+    }
+
     /// Deletes the logs of a subject that nobody is being consulted on.
     pub fn forget_consultations(&self, repo: &Path, subject: &str) -> Result<(), Error> {
-        let desk = shop::desk(&self.home, repo, &format!("{PREFIX}{subject}"));
+        let desk = self.consultation_dir(repo, subject);
         match desk.exists() {
             true => {
                 Ok(lock::try_take(&desk.join(LOCK))?.map_or(Ok(()), |_held| ptln_git::remove_tree(&desk))?)
@@ -105,7 +110,7 @@ impl Consultant {
         &self.footing.rules
     }
 
-    pub fn log_dir(&self) -> &PathBuf {
+    pub fn log_dir(&self) -> &Path {
         &self.station.log_dir
     }
 

@@ -53,6 +53,7 @@ impl Planner {
     }
 
     pub async fn remove_draft(&self, draft: &Draft) -> Result<(), Error> {
-        Ok(self.hub().call(RemoveDraft { id: draft.id.clone() }).await?)
+        self.hub().call(RemoveDraft { id: draft.id.clone() }).await?;
+        self.line.forget_consultations(&self.repo, short_id(&draft.id))
     }
 }

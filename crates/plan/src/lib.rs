@@ -7,6 +7,7 @@ mod approvals;
 mod drafts;
 mod filing;
 mod import;
+pub mod interview;
 mod items;
 pub mod marks;
 mod note;

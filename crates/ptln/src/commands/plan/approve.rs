@@ -24,15 +24,25 @@ pub(super) async fn run(cx: &Context, planner: &Planner, args: Args) -> CommandR
     if !args.yes && crate::hosting::is_interactive(cx) && !agrees_to(cx, &item, &commands).await? {
         return Err(CommandError::usage("Nothing was approved", "`ptln plan edit` changes the commands"));
     }
-    planner.approve(&commands)?;
-    let (found, id) = (planner.prove(&item, cx.live()?.observer()).await?, short_id(&item.id));
+    grant(cx, planner, &item, &commands).await
+}
+
+/// Approves `commands`, and tries all of the item's on the base.
+pub(super) async fn grant(
+    cx: &Context,
+    planner: &Planner,
+    item: &Item,
+    commands: &[String],
+) -> CommandResult {
+    planner.approve(commands)?;
+    let (found, id) = (planner.prove(item, cx.live()?.observer()).await?, short_id(&item.id));
     if !found.passes() {
         let heading = "The commands are approved, but they could not show that the work is done";
         return Err(CommandError::usage(found.refusal(heading), "`ptln plan edit` changes them"));
     }
     found.warnings.iter().for_each(|warning| cx.ui.warn(warning));
     let text = || {
-        let (count, listed) = (text::count(commands.len(), "command"), render::commands(&commands));
+        let (count, listed) = (text::count(commands.len(), "command"), render::commands(commands));
         let next = format!("{}. `ptln plan promote {id}` starts it.", render::NOTHING_STARTED);
         paint(PLAIN, format!("Approved {count}.\n{listed}\n{}\n{next}\n", render::outline(&found.items)))
     };

@@ -1,18 +1,23 @@
 mod add;
 mod approve;
 mod import;
+mod interview;
 mod json;
 mod list;
 mod promote;
 
 use crate::context::Context;
-use crate::error::CommandResult;
+use crate::error::{CommandError, CommandResult};
 
 /// Turn an idea into work items that are specific enough to build
+///
+/// With no command, an agent reads the repository and interviews you, one decision at a time. Nothing starts.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: Option<Action>,
+    #[command(flatten)]
+    interview: interview::Args,
 }
 
 #[derive(clap::Subcommand)]
@@ -27,6 +32,9 @@ enum Action {
     Show {
         /// Its id, or the start of that
         id: String,
+        /// Print the interview in which it was planned instead
+        #[arg(long)]
+        conversation: bool,
     },
     /// Remove a draft, or a work item with its parts
     Rm {
@@ -42,9 +50,14 @@ enum Action {
 
 pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let planner = &cx.planner().await?;
-    match args.action {
+    let Some(action) = args.action else { return interview::run(cx, planner, args.interview).await };
+    if args.interview != interview::Args::default() {
+        return Err(CommandError::usage("An interview takes no command", "Put a command's flags after it"));
+    }
+    match action {
         Action::Ls { words } => list::ls(cx, planner, &words.join(" ")).await,
-        Action::Show { id } => list::show(cx, planner, &id).await,
+        Action::Show { id, conversation: true } => interview::conversation(cx, planner, &id).await,
+        Action::Show { id, .. } => list::show(cx, planner, &id).await,
         Action::Rm { id } => list::rm(cx, planner, &id).await,
         Action::Add(args) => add::add(cx, planner, args).await,
         Action::Edit(args) => add::edit(cx, planner, args).await,
