@@ -4,6 +4,7 @@
 //! What is in a [`Detail`], a diff or a [`Log`] is as others wrote it.
 
 mod card;
+mod carry;
 mod comments;
 mod detail;
 mod edits;

@@ -260,6 +260,13 @@ impl Command {
         self.inner.spawn()
     }
 
+    /// Lets a [`Launcher::foreground_command`] print to our terminal too, and gives its exit code.
+    pub async fn attend(mut self) -> Result<i32, Error> {
+        self.inner.stdout(Stdio::inherit()).stderr(Stdio::inherit());
+        let mut child = self.start().map_err(|source| Error::Spawn { program: self.program, source })?;
+        Ok(crate::child::exit_code(child.wait().await))
+    }
+
     /// Runs to the end and collects the output.
     pub async fn output(self, timeout: Duration) -> Result<Output, Error> {
         self.output_up_to(timeout, Output::MAX_BYTES).await

@@ -38,22 +38,27 @@ impl Screen {
                 shown =
                     open_box(frame, &backdrop, title, choices.len(), &[("↵", "choose"), ("esc", "cancel")]);
                 first = (at + 1).saturating_sub(shown.height.into());
-                let rows = choices.iter().enumerate().skip(first).map(|(index, choice)| {
-                    let (pointer, style) = if index == at { ("❯", SELECTED) } else { (" ", PLAIN) };
-                    let number = if index < 9 { (index + 1).to_string() } else { " ".to_owned() };
-                    Line::from(vec![
-                        Span::styled(pointer, style),
-                        Span::styled(format!(" {number} "), DIM),
-                        Span::styled(cell(&choice.name, name_width), style),
-                        Span::styled(
-                            format!(
-                                "  {}",
-                                clip(&choice.detail, usize::from(shown.width).saturating_sub(name_width + 6))
+                let rows = choices.iter().enumerate().skip(first).take(shown.height.into()).map(
+                    |(index, choice)| {
+                        let (pointer, style) = if index == at { ("❯", SELECTED) } else { (" ", PLAIN) };
+                        let number = if index < 9 { (index + 1).to_string() } else { " ".to_owned() };
+                        Line::from(vec![
+                            Span::styled(pointer, style),
+                            Span::styled(format!(" {number} "), DIM),
+                            Span::styled(cell(&choice.name, name_width), style),
+                            Span::styled(
+                                format!(
+                                    "  {}",
+                                    clip(
+                                        &choice.detail,
+                                        usize::from(shown.width).saturating_sub(name_width + 6)
+                                    )
+                                ),
+                                DIM,
                             ),
-                            DIM,
-                        ),
-                    ])
-                });
+                        ])
+                    },
+                );
                 frame.render_widget(Paragraph::new(rows.collect::<Vec<_>>()), shown);
             })?;
             let input = self.input().await?;
@@ -114,6 +119,30 @@ impl Screen {
             })?;
             if self.input().await? != Input::Resize {
                 return Ok(());
+            }
+        }
+    }
+
+    /// Only `y` agrees, and only once all of `message` has been in sight.
+    pub(crate) async fn confirm(&mut self, title: &str, message: &str) -> Result<bool, Interruption> {
+        let (mut top, mut last, mut page, mut is_read) = (0, 0, 1, false);
+        loop {
+            let backdrop = self.backdrop.clone();
+            self.draw_passing(|frame| {
+                let message = lines(message, text_width(frame), PLAIN);
+                page = message.len().min(frame.area().height.saturating_sub(FRAME).min(200).into());
+                last = message.len() - page;
+                top = top.min(last);
+                is_read |= top == last;
+                let keys = [if is_read { ("y", "yes") } else { ("↓", "read on") }, ("n", "no")];
+                let area = open_box(frame, &backdrop, title, message.len(), &keys);
+                frame.render_widget(Paragraph::new(message[top..].to_vec()), area);
+            })?;
+            match self.input().await? {
+                Input::Key(KeyCode::Char('y' | 'Y')) if is_read => return Ok(true),
+                input if input.is_back() || input == Input::Key(KeyCode::Char('n')) => return Ok(false),
+                Input::Key(KeyCode::Char(' ')) => top += page,
+                input => top = input.moves(top, last, page).unwrap_or(top),
             }
         }
     }

@@ -1,5 +1,6 @@
-//! Full-screen views: the session browser, and the dialogs behind the host's menu.
+//! Full-screen views: the session browser, the board, and the dialogs behind the host's menu.
 
+mod board;
 mod browser;
 mod dialog;
 mod diff;
@@ -11,6 +12,7 @@ mod style;
 mod text;
 mod transcript;
 
+pub use board::{BoardView, Departure};
 pub use browser::{Leaving, browse};
 pub use dialog::Choice;
 pub use screen::{Interruption, Screen};

@@ -88,6 +88,10 @@ impl DiffView {
         self.comments.iter().filter_map(|(&row, comment)| Some((self.patch.place(row)?, comment.as_str())))
     }
 
+    pub(crate) fn forget_comments(&mut self) {
+        self.comments.clear();
+    }
+
     pub(crate) fn steer(&mut self, input: &Input) {
         let (rows, (area, shown)) = (&self.patch.rows, &self.shown);
         let page = shown.last().map_or(1, |last| last.saturating_sub(self.top).max(1));

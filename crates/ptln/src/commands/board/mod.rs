@@ -1,4 +1,5 @@
 mod moves;
+pub(super) mod screen;
 
 use ptln_board::{Board, Limits, render};
 use serde_json::json;
@@ -44,6 +45,9 @@ enum Action {
 pub(super) async fn run(cx: &Context, args: Args) -> CommandResult {
     let board = &Board::new(cx.planner().await?);
     match args.action {
+        None if crate::hosting::is_interactive(cx) && !args.all => {
+            screen::show(cx, &cx.workspace()?, board).await
+        }
         None => print(cx, board, args.all).await,
         Some(Action::Show { card, diff, log }) => show(cx, board, &card, (diff, log)).await,
         Some(Action::Accept(args)) => moves::accept(cx, board, args).await,

@@ -1,14 +1,17 @@
 //! The entries of the `ctrl-\` menu that need to know about engines. Each runs in a window of its own.
 
+use ptln_board::Board;
 use ptln_engines::interactive;
+use ptln_line::Line;
 use ptln_memory::{Memory, SERVER_NAME, Writer};
 use ptln_mux::{Host, Order, Pane, PaneId, Place, Request};
+use ptln_plan::Planner;
 use ptln_sessions::Session;
 use ptln_tui::{Choice, Screen, Start, choose_engine, choose_start};
-use ptln_vocabulary::Permissions;
+use ptln_vocabulary::{Author, Permissions};
 use ptln_workspace::{KeepGoing, Launch, Live, Opened, Record, Workspace};
 
-use crate::commands::new;
+use crate::commands::{board, new};
 use crate::context::Context;
 use crate::error::{CommandError, CommandResult};
 use crate::exit::Exit;
@@ -41,6 +44,13 @@ pub(super) async fn run(
             drop(menu);
             return hosting::browse(cx, workspace).await;
         }
+        Request::Board => match menu.board().await {
+            Ok(board) => {
+                drop(menu);
+                return board::screen::show(cx, workspace, &board).await;
+            }
+            Err(error) => Err(error),
+        },
         Request::New => menu.start().await,
         Request::NewBypassing => menu.start_bypassing().await,
         Request::Context => menu.context().await,
@@ -113,6 +123,14 @@ impl<'a> Menu<'a> {
         let launch =
             Launch { permissions: Permissions::Bypass, ..Launch::new(engine, self.dir().to_owned()) };
         Ok(Some(self.workspace.open(launch.into()).await?))
+    }
+
+    async fn board(&self) -> Result<Board, CommandError> {
+        // An agent can run this callback too.
+        let author =
+            if self.workspace.require_person("").await.is_ok() { Author::Person } else { Author::Agent };
+        let line = Line::open(self.workspace.home().clone()).await?;
+        Ok(Board::new(Planner::open(line, self.dir(), author).await?))
     }
 
     async fn context(&mut self) -> Outcome {
