@@ -179,14 +179,14 @@ impl Figures {
     }
 }
 
-struct Client {
+pub(super) struct Client {
     child: Child,
     replies: BufReader<ChildStdout>,
     sent: u64,
 }
 
 impl Client {
-    fn start(server: &mut Command) -> Result<Self> {
+    pub(super) fn start(server: &mut Command) -> Result<Self> {
         let mut child = server.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let mut client =
             Self { replies: BufReader::new(child.stdout.take().context("no stdout")?), child, sent: 0 };
@@ -196,7 +196,7 @@ impl Client {
         Ok(client)
     }
 
-    fn call(&mut self, (name, arguments): (&str, Value)) -> Result<f64> {
+    pub(super) fn call(&mut self, (name, arguments): (&str, Value)) -> Result<f64> {
         self.request("tools/call", json!({"name": name, "arguments": arguments}))
     }
 

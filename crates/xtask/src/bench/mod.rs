@@ -1,5 +1,6 @@
 //! Measures the release binary against its targets, with each baseline taken in the same run.
 
+mod board;
 mod corpus;
 mod memory;
 mod mux;
@@ -41,7 +42,7 @@ type Bench = fn(&Path) -> Result<()>;
 
 pub(crate) fn run(filters: &[String]) -> Result<()> {
     let ptln = crate::release_binary()?;
-    let benches: [(&str, Bench); 10] = [
+    let benches: [(&str, Bench); 11] = [
         ("start", start),
         ("tasks", tasks),
         ("flood", flood),
@@ -52,6 +53,7 @@ pub(crate) fn run(filters: &[String]) -> Result<()> {
         ("recall", memory::quality),
         ("memory", memory::speed),
         ("sessions", sessions::speed),
+        ("board", board::speed),
     ];
     println!("| Measure | Result | Target | |\n|---|---|---|---|");
     let chosen =
@@ -182,6 +184,14 @@ fn high_water_mb(process: u32) -> Option<f64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kb = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
     Some(kb?.parse::<f64>().ok()? / 1e3)
+}
+
+fn cpu_seconds(process: u32) -> f64 {
+    let nanoseconds = |thread: std::fs::DirEntry| {
+        std::fs::read_to_string(thread.path().join("schedstat")).ok()?.split(' ').next()?.parse::<f64>().ok()
+    };
+    let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    threads.filter_map(nanoseconds).sum::<f64>() / 1e9
 }
 
 fn time(command: &mut Command) -> Result<f64> {

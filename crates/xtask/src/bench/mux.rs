@@ -190,20 +190,7 @@ impl Session {
     }
 
     fn cpu_seconds(&self) -> f64 {
-        let threads = self
-            .processes()
-            .flat_map(|pid| std::fs::read_dir(format!("/proc/{pid}/task")))
-            .flatten()
-            .flatten();
-        let nanoseconds = |thread: std::fs::DirEntry| {
-            std::fs::read_to_string(thread.path().join("schedstat"))
-                .ok()?
-                .split(' ')
-                .next()?
-                .parse::<f64>()
-                .ok()
-        };
-        threads.filter_map(nanoseconds).sum::<f64>() / 1e9
+        self.processes().map(super::cpu_seconds).sum()
     }
 }
 
