@@ -18,7 +18,7 @@ mod turn;
 mod wiring;
 
 pub use aside::recover;
-pub use engine::{HEADLESS, check_posture, reports_cost};
+pub use engine::{HEADLESS, check_posture, reads_files, reports_cost};
 pub use fault::Fault;
 pub use installed::{Installed, Login, Problem};
 pub use runner::run_turn;

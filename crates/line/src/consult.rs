@@ -122,6 +122,12 @@ impl Consultant {
         Ok(files)
     }
 
+    /// The masked text of one of those, for an agent that cannot open it. Nothing if it is not text.
+    pub async fn read(&self, path: &str) -> Option<String> {
+        let (_, bytes) = self.shop.repo.read_files(&self.footing.commit, &[path]).await.ok()?.pop()?;
+        text::decode(&bytes).ok().map(|text| self.footing.mask.apply(&text))
+    }
+
     /// Takes one turn, and reports [`Progress::Activity`] and [`Progress::Spent`] meanwhile.
     pub async fn ask(&mut self, asked: Consultation<'_>, observer: Observer<'_>) -> Result<Reply, Error> {
         self.overspent(self.spent).map_or(Ok(()), Err)?;

@@ -51,6 +51,11 @@ pub fn reports_cost(engine: Engine) -> bool {
     matches!(engine, Engine::Claude | Engine::Opencode)
 }
 
+/// Whether it can open a file in a read-only turn. goose reads only through a shell, and llm has no tools.
+pub fn reads_files(engine: Engine) -> bool {
+    !matches!(engine, Engine::Goose | Engine::Llm)
+}
+
 pub(crate) fn check_headless(engine: Engine) -> Result<(), Problem> {
     if HEADLESS.contains(&engine) { Ok(()) } else { Err(not_headless(engine)) }
 }

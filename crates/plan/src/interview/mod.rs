@@ -20,7 +20,7 @@ use seat::Seat;
 
 use crate::{Assessment, Error, Filed, Filing, Found, Planner, render};
 
-/// How many times the agent may reply before a person speaks again. Each reply may also be repaired once.
+/// How many times the agent may reply before a person speaks again. Repairs and reading are bounded in each.
 const MAX_UNATTENDED_TURNS: usize = 3;
 const NOT_FILED: &str = "The plan cannot be filed yet";
 

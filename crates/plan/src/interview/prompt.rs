@@ -9,10 +9,13 @@ use crate::{Assessment, render};
 const METHOD: &str = include_str!("method.md");
 const HOW_TO_REPLY: &str = include_str!("reply.md");
 const HOW_TO_USE_TOOLS: &str = include_str!("tools.md");
+const HOW_TO_READ: &str = "If you have no tool that opens them, name up to 8 by replying with nothing but \
+    {\"read\": [\"a/path\", \"another\"]}, and you will be shown them. You can do so three times in a turn.";
 const REMINDER: &str = "End your reply with the JSON block: `message`, `question` and `plan`.";
 
 /// Of the conversation. The decisions and the plan are always given whole.
 const REPLAY_BYTES: usize = 48 << 10;
+const FILE_BYTES: usize = 16 << 10;
 const LISTING_BYTES: usize = 24 << 10;
 
 /// How to interview, for an agent that talks to the person itself and has the planning tools.
@@ -32,7 +35,7 @@ pub fn opening(draft: &Draft, pace: Pace) -> String {
 pub(super) struct Briefing {
     pub(super) memory: String,
     pub(super) checks: Vec<String>,
-    /// Only for an agent that cannot read them.
+    /// Only for an agent that may have no way to open them.
     pub(super) files: Option<Vec<String>>,
     pub(super) parent: Option<Item>,
     pub(super) overlaps: Vec<Item>,
@@ -60,7 +63,10 @@ impl Situation<'_> {
                 "The repository's own checks, which every task must keep passing",
                 briefing.checks.clone(),
             ),
-            section("The repository's files, which you cannot open", briefing.files.as_deref().map(listing)),
+            section(
+                "The repository's files",
+                briefing.files.iter().flat_map(|it| [HOW_TO_READ.to_owned(), listing(it)]),
+            ),
             section("What this plan is to be a part of", parent),
             render::overlapping(&briefing.overlaps),
             section("The idea", [self.draft.background.idea.clone()]),
@@ -110,9 +116,25 @@ pub(super) fn repair(reason: &str) -> String {
     )
 }
 
-/// As [`repair`], to follow the first prompt for an agent that remembers nothing.
-pub(super) fn repair_of(reply: &str, reason: &str) -> String {
-    section("What you replied", [text::tail(reply, REPLAY_BYTES).to_owned()]) + &repair(reason)
+/// Shows an agent the files that it asked for, each by its path.
+pub(super) fn files(texts: &[(&String, Option<String>)], is_last: bool) -> String {
+    let shown = texts.iter().map(|(path, text)| match text {
+        None => format!("### {path}\n(There is no text file of that name.)\n"),
+        Some(text) if text.len() > FILE_BYTES => {
+            format!(
+                "### {path}\n{}\n(The rest is left out.)\n",
+                &text[..text.floor_char_boundary(FILE_BYTES)]
+            )
+        }
+        Some(text) => format!("### {path}\n{text}\n"),
+    });
+    let no_more = if is_last { "You can read no more in this turn. " } else { "" };
+    format!("{}{no_more}{REMINDER}", section("The files that you asked for", shown))
+}
+
+/// What an agent that remembers nothing must be told of its own reply, before the answer to that.
+pub(super) fn reminder_of(reply: &str) -> String {
+    format!("\n\n{}", section("What you replied", [text::tail(reply, REPLAY_BYTES).to_owned()]))
 }
 
 impl Pace {

@@ -1,13 +1,17 @@
 //! One turn of the planning agent, from its prompt to what is stored of its reply.
 
-use ptln_line::{Consultation, Observer, Reply};
+use ptln_line::{Consultation, Observer, Progress, Reply};
 use ptln_memory::{Memory, Writer};
-use ptln_vocabulary::{Author, Engine, Message, Question, Speaker, text};
+use ptln_vocabulary::{Author, Message, Question, Speaker, text};
 
 use super::prompt::{self, Briefing, Situation};
 use super::reply::{self, Said};
 use super::{Interview, Seat};
 use crate::{Assessment, Error};
+
+/// How often in one turn an agent with no tools may ask for files.
+const MAX_READINGS: usize = 3;
+const FILES_AT_ONCE: usize = 8;
 
 impl Interview {
     /// `found` is what the gate says of the draft.
@@ -35,26 +39,58 @@ impl Interview {
         let (history, briefing) = (&self.history, self.briefing().await?);
         let situation =
             Situation { draft: &self.draft, found, pace: history.pace(), is_filing: history.is_done() };
-        let whole = situation.whole(&briefing, &history.0);
-        let news = situation.news(&history.0[history.0.partition_point(|it| it.seq <= self.seat.seen)..]);
-        let sequel = self.seat.session.as_ref().map(|session| (session, news.as_str()));
-        let first = self.consultant.ask(Consultation { prompt: &whole, sequel }, observer).await?;
-        let reason = match reply::read(&first.text) {
-            Ok(said) => return Ok((said, first)),
-            Err(reason) => reason,
-        };
+        let mut whole = situation.whole(&briefing, &history.0);
+        let mut news = situation.news(&history.0[history.0.partition_point(|it| it.seq <= self.seat.seen)..]);
+        let (mut session, mut readings, mut is_repair) = (self.seat.session.clone(), 0, false);
+        loop {
+            let sequel = session.as_ref().map(|session| (session, news.as_str()));
+            let reply = self.consultant.ask(Consultation { prompt: &whole, sequel }, observer).await?;
+            let reason = match (reply::read(&reply.text), &briefing.files) {
+                (Ok(said), _) if said.to_read.is_empty() => return Ok((said, reply)),
+                (Ok(said), Some(files)) if readings < MAX_READINGS => {
+                    readings += 1;
+                    news = prompt::files(
+                        &self.read(&said.to_read, files, observer).await,
+                        readings == MAX_READINGS,
+                    );
+                    None
+                }
+                (Ok(_), _) => Some("it asks for files, and you will be shown no more".to_owned()),
+                (Err(reason), _) => Some(reason),
+            };
+            if let Some(reason) = reason {
+                if std::mem::replace(&mut is_repair, true) {
+                    return Err(self.unreadable(&reason));
+                }
+                news = prompt::repair(&reason);
+            }
+            whole = whole + &prompt::reminder_of(&reply.text) + &news;
+            session = reply.session;
+        }
+    }
 
-        let (whole, repair) = (whole + &prompt::repair_of(&first.text, &reason), prompt::repair(&reason));
-        let sequel = first.session.as_ref().map(|session| (session, repair.as_str()));
-        let second = self.consultant.ask(Consultation { prompt: &whole, sequel }, observer).await?;
-        let unreadable = |reason| Error::Unanswered {
+    /// Only what is among the repository's `files` is shown.
+    async fn read<'a>(
+        &self,
+        paths: &'a [String],
+        files: &[String],
+        observer: Observer<'_>,
+    ) -> Vec<(&'a String, Option<String>)> {
+        let mut texts = Vec::new();
+        for path in paths.iter().take(FILES_AT_ONCE) {
+            observer.watcher.see(Progress::Activity(0, &format!("> Read {path}")));
+            let is_known = files.contains(path) && !path.contains('\n');
+            texts.push((path, if is_known { self.consultant.read(path).await } else { None }));
+        }
+        texts
+    }
+
+    fn unreadable(&self, reason: &str) -> Error {
+        let logs = self.consultant.log_dir().display();
+        Error::Unanswered {
             message: format!("The agent's reply could not be read, twice: {reason}"),
-            hint: format!(
-                "Try again, or name another --model. Its output is in {}",
-                self.consultant.log_dir().display()
-            ),
-        };
-        reply::read(&second.text).map(|said| (said, second)).map_err(unreadable)
+            hint: format!("Try again, or name another --model. Its output is in {logs}"),
+        }
     }
 
     async fn briefing(&self) -> Result<Briefing, Error> {
@@ -69,7 +105,7 @@ impl Interview {
             overlaps: self.overlaps().await?,
             ..Briefing::default()
         };
-        if consultant.engine() == Some(Engine::Llm) {
+        if !consultant.engine().is_some_and(ptln_engines::reads_files) {
             briefing.files = Some(consultant.files().await?);
         }
         if let Some(parent) = &draft.parent {
@@ -79,7 +115,7 @@ impl Interview {
     }
 
     async fn store(&mut self, said: Said, reply: Reply) -> Result<(), Error> {
-        let Said { message: text, mut question, note } = said;
+        let Said { message: text, mut question, note, .. } = said;
         let mut draft = self.planner.draft(&self.draft.id).await?;
         self.planner.on_behalf_of(Author::Agent).take_in(&mut draft, note)?;
         if let Some(asked) = &mut question {

@@ -7,6 +7,7 @@ mod commands;
 mod configuration;
 mod confinement;
 mod hosted;
+mod interview;
 mod limits;
 mod memory;
 mod postures;

@@ -16,6 +16,7 @@ const MAX_SPOKEN_BYTES: usize = 32 << 10;
 const MESSAGE: &[&str] = &["message"];
 const QUESTION: &[&str] = &["question", "questions"];
 const PLAN: &[&str] = &["plan", "note"];
+const READ: &[&str] = &["read"];
 /// Those that are also understood beside `plan`.
 const PLAN_KEYS: [&str; 10] = [
     "title",
@@ -38,6 +39,8 @@ pub(super) struct Said {
     pub(super) question: Option<Decision>,
     /// It closes no question.
     pub(super) note: Note,
+    /// The files that it wants to be shown before it says anything else.
+    pub(super) to_read: Vec<String>,
 }
 
 /// The error is for the agent to mend.
@@ -49,6 +52,8 @@ pub(super) fn read(reply: &str) -> Result<Said, String> {
     let prose = reply[..start].trim_end();
     let prose = prose.rfind("```").filter(|&at| !prose[at..].contains('\n')).map_or(prose, |at| &prose[..at]);
     let message = words(take(&mut fields, MESSAGE)).unwrap_or_else(|| text::tail(prose, 4000).to_owned());
+    let paths = take(&mut fields, READ).as_array().cloned().unwrap_or_default().into_iter().filter_map(words);
+    let mut to_read: Vec<_> = paths.map(|path| path.trim_start_matches("./").to_owned()).collect();
     let mut questions = questions(&mut fields)?.into_iter();
     let (question, mut note) = (questions.next(), note(fields)?);
     note.questions.extend(questions.map(|later| Question { text: later.text, answer: None }));
@@ -58,15 +63,18 @@ pub(super) fn read(reply: &str) -> Result<Said, String> {
     if asked.chain(later).chain([&message]).map(String::len).sum::<usize>() > MAX_SPOKEN_BYTES {
         return Err("its message and question are longer than 32 KiB".to_owned());
     }
-    if message.is_empty() && question.is_none() && note == Note::default() {
+    // Beside a question or a plan, it more likely lists what has been read.
+    if question.is_some() || note != Note::default() {
+        to_read.clear();
+    } else if message.is_empty() && to_read.is_empty() {
         return Err("its JSON block says nothing".to_owned());
     }
-    Ok(Said { message, question, note })
+    Ok(Said { message, question, note, to_read })
 }
 
 /// A broken block is never passed over for an earlier one, or for one of its own parts.
 fn last_block(reply: &str) -> Result<(usize, Fields), String> {
-    let keys = [MESSAGE, QUESTION, PLAN].concat();
+    let keys = [MESSAGE, QUESTION, PLAN, READ].concat();
     let (mut last, mut is_broken) = (Err("it has no JSON block with a `message`".to_owned()), false);
     for (start, json) in objects::objects(reply) {
         match serde_json::from_str::<Fields>(&json) {

@@ -78,7 +78,7 @@ proptest! {
         let reply = format!("\u{feff}{before}\n{fence}\n{block}\n{}\n{after}", fence.trim_end_matches("json"));
         let question = Decision { text, choices: vec!["a".into(), choice], recommended: Some(2), why: String::new() };
         let note = Note { document: Some(document), ..Note::default() };
-        prop_assert_eq!(read(&reply.replace('\n', line_end)), Ok(Said { message, question: Some(question), note }));
+        prop_assert_eq!(read(&reply.replace('\n', line_end)), Ok(Said { message, question: Some(question), note, to_read: Vec::new() }));
     }
 
     #[test]

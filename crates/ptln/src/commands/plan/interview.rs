@@ -1,17 +1,19 @@
 //! `ptln plan "<idea>"`: choosing the draft, and the way to be interviewed about it.
 
+mod conversation;
 mod hosted;
 mod input;
 mod sitting;
+mod thinking;
 mod view;
 
 use std::time::Duration;
 
+pub(super) use conversation::conversation;
 use ptln_plan::Planner;
 use ptln_plan::interview::{Directive, Interview, Standing};
 use ptln_vocabulary::{Cap, Draft, Engine, ItemKind, RunOptions, short_id, text};
-use view::Thinking;
-pub(super) use view::conversation;
+use thinking::Thinking;
 
 use crate::context::Context;
 use crate::error::{CommandError, CommandResult};

@@ -6,6 +6,7 @@ mod handoff;
 mod keep_going;
 mod menu;
 mod opening;
+mod planning;
 mod state;
 mod tools;
 mod workspace;

@@ -1,6 +1,7 @@
 //! Filing and promoting work.
 
 mod filing;
+mod interview;
 mod promotion;
 mod tools;
 

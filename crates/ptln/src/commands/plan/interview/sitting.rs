@@ -95,7 +95,7 @@ async fn offer_approval(cx: &Context, planner: &Planner, filed: &Filed) -> Comma
     cx.ui.status("");
     let question = "Approve the commands above, and try them on the base now?";
     match cx.confirm(question).await? {
-        true => approve::grant(cx, planner, &filed.items[0], &filed.unproven).await,
+        true => approve::grant(cx, planner, &planner.item(&filed.items[0].id).await?, &filed.unproven).await,
         false => Ok(Exit::Done),
     }
 }

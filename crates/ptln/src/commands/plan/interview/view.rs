@@ -1,71 +1,16 @@
 //! An interview as text and as JSON.
 
-use std::cell::Cell;
-use std::time::Duration;
-
 use anstyle::Style;
-use indicatif::{ProgressBar, ProgressStyle};
-use ptln_line::{Progress, Watcher};
-use ptln_plan::interview::{Interview, Page, Standing};
-use ptln_plan::{Planner, render};
-use ptln_vocabulary::{Decision, Draft, Item, Message, Speaker, Usage, short_id, text};
+use ptln_plan::interview::{Interview, Standing};
+use ptln_plan::render;
+use ptln_vocabulary::{Decision, Draft, Item, Message, Speaker, short_id, text};
 use serde_json::{Value, json};
 
-use crate::context::Context;
-use crate::error::CommandResult;
-use crate::exit::Exit;
-use crate::hosting::is_interactive;
 use crate::ui::{self, BOLD, DIM, GOOD, HINT, PLAIN, WARN, paint};
 
 const WIDEST: usize = 100;
 
-/// A moving line of what the agent is doing, for how long, and what the interview has spent.
-pub(super) struct Thinking<'a> {
-    cx: &'a Context,
-    bar: ProgressBar,
-    has_acted: Cell<bool>,
-}
-
-impl<'a> Thinking<'a> {
-    pub(super) fn new(cx: &'a Context, interview: &Interview) -> Self {
-        let style =
-            ProgressStyle::with_template("{spinner:.cyan} {elapsed:.dim} {prefix:.dim}{wide_msg:.dim}");
-        let bar = if is_interactive(cx) { ProgressBar::new_spinner() } else { ProgressBar::hidden() };
-        let bar = bar.with_style(style.expect("the template is fixed and valid"));
-        bar.set_message(format!("{} is thinking", agent_of(interview)));
-        bar.enable_steady_tick(Duration::from_millis(120));
-        Self { cx, bar, has_acted: Cell::new(false) }
-    }
-}
-
-impl Watcher for Thinking<'_> {
-    fn see(&self, progress: Progress<'_>) {
-        match progress {
-            Progress::Notice(notice) => self.bar.suspend(|| self.cx.ui.note(text::headline(notice, 300))),
-            Progress::Spent(spent) => {
-                self.bar.set_prefix(format!("{} tokens · ", text::tokens(spent.tokens())))
-            }
-            // Its words are mostly the JSON of its reply.
-            Progress::Activity(_, line) => match line.strip_prefix("> ").or(line.strip_prefix("! ")) {
-                Some(action) => {
-                    self.has_acted.set(true);
-                    self.bar.set_message(text::headline(action, 200));
-                }
-                None if self.has_acted.take() => self.bar.set_message("writing"),
-                None => {}
-            },
-            _ => {}
-        }
-    }
-}
-
-impl Drop for Thinking<'_> {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
-    }
-}
-
-fn agent_of(interview: &Interview) -> &'static str {
+pub(super) fn agent_of(interview: &Interview) -> &'static str {
     interview.consultant().engine().map_or("your command", |engine| engine.word())
 }
 
@@ -124,20 +69,14 @@ pub(super) fn standing(interview: &Interview, standing: &Standing) -> String {
             paint(WARN, "The plan cannot be filed while this question is open.\n\n") + &question(asked)
         }
         Standing::Asking(asked) => question(asked),
-        Standing::Resting(found) if found.passes() => {
-            let assumed = interview.draft().background.assumptions.iter();
-            let assumed: String = assumed.map(|it| wrapped(DIM, "Assumed: ", it)).collect();
-            paint(PLAIN, render::outline(&found.items)) + &assumed
-        }
+        Standing::Resting(found) if found.passes() => tree(&found.items) + &assumptions(interview),
         Standing::Resting(found) => paint(PLAIN, found.refusal("The plan is not complete yet") + "\n"),
         Standing::Refused(found) => {
             paint(WARN, found.refusal("The plan cannot be filed, and is kept as a draft") + "\n")
         }
         Standing::Filed(filed) => {
-            let assumed = interview.draft().background.assumptions.iter();
-            let assumed: String = assumed.map(|it| wrapped(PLAIN, "Assumed: ", it)).collect();
             let spent = interview.spent().describe().map(|it| paint(DIM, format!("Planning used {it}.\n")));
-            let before = assumed + &spent.unwrap_or_default();
+            let before = assumptions(interview) + &spent.unwrap_or_default();
             format!(
                 "{before}{}{}",
                 if before.is_empty() { "" } else { "\n" },
@@ -147,7 +86,28 @@ pub(super) fn standing(interview: &Interview, standing: &Standing) -> String {
     }
 }
 
-fn question(asked: &Decision) -> String {
+/// A draft's parts have no ids yet, and their readiness waits for the gate.
+fn tree(items: &[Item]) -> String {
+    let line = |(item, depth): (&Item, usize)| {
+        format!(
+            "{}{} {}\n",
+            "  ".repeat(depth + 1),
+            paint(DIM, item.kind),
+            paint(BOLD, text::headline(&item.title, 80))
+        )
+    };
+    render::with_depths(items).map(line).collect()
+}
+
+fn assumptions(interview: &Interview) -> String {
+    let lines = interview.draft().background.assumptions.iter().map(|it| wrapped(PLAIN, "  - ", it));
+    Some(lines.collect::<String>())
+        .filter(|it| !it.is_empty())
+        .map(|it| format!("Assumed:\n{it}"))
+        .unwrap_or_default()
+}
+
+pub(super) fn question(asked: &Decision) -> String {
     let mut out = wrapped(BOLD, "", &asked.text);
     for (choice, number) in asked.choices.iter().zip(1..) {
         let lead = format!("  {number}. ");
@@ -174,9 +134,9 @@ pub(super) fn keys(interview: &Interview, standing: &Standing) -> String {
         }
         _ => "/done has the agent complete it, or say what to change".to_owned(),
     };
-    let Usage { cost_usd, .. } = interview.spent();
-    let tokens = Some(interview.spent().tokens()).filter(|&it| it > 0).map(|it| text::tokens(it) + " tokens");
-    let parts = [Some(keys), Some("/help".to_owned()), tokens, cost_usd.map(text::dollars)];
+    let spent = interview.spent();
+    let tokens = Some(spent.tokens()).filter(|&it| it > 0).map(|it| text::tokens(it) + " tokens");
+    let parts = [Some(keys), Some("/help".to_owned()), tokens, spent.cost_usd.map(text::dollars)];
     format!("\n{}", wrapped(DIM, "", &parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")))
 }
 
@@ -213,34 +173,12 @@ pub(super) fn json(interview: &Interview, standing: &Standing, overlaps: &[Item]
     value
 }
 
-fn question_json(asked: &Decision) -> Value {
+pub(super) fn question_json(asked: &Decision) -> Value {
     json!({"text": asked.text, "choices": asked.choices, "recommended": asked.recommended, "why": asked.why})
 }
 
-/// Prints all that was said about a draft, or about the plan that an item is part of.
-pub(in super::super) async fn conversation(cx: &Context, planner: &Planner, id: &str) -> CommandResult {
-    let (room, mut messages) = (planner.room_of(planner.find(id).await?).await?, Vec::new());
-    while let page @ [_, ..] = &planner.conversation(&room, Page::After(messages.len() as u64)).await?[..] {
-        messages.extend_from_slice(page);
-    }
-    let json = |it: &Message| {
-        let (question, tokens) = (it.question.as_ref().map(question_json), it.usage.tokens());
-        json!({"seq": it.seq, "at": it.at, "speaker": it.speaker, "from": it.from, "text": it.text,
-            "question": question, "tokens": tokens, "cost_usd": it.usage.cost_usd})
-    };
-    cx.ui.report_each(&messages, json, |it| {
-        let (from, at) = (paint(HINT, &it.from), paint(DIM, ui::local_time(it.at)));
-        let asked = it.question.as_ref().map(question).unwrap_or_default();
-        format!("{from}  {at}\n{}{asked}\n", wrapped(PLAIN, "", &it.text))
-    });
-    if messages.is_empty() {
-        cx.ui.note("It was not planned in an interview");
-    }
-    Ok(Exit::Done)
-}
-
 /// `words` after `lead`, with further lines standing under the first.
-fn wrapped(style: Style, lead: &str, words: &str) -> String {
+pub(super) fn wrapped(style: Style, lead: &str, words: &str) -> String {
     if words.is_empty() {
         return String::new();
     }

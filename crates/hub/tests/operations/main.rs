@@ -1,5 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
+mod rooms;
+
 use ptln_hub::{
     AcceptTask, Actor, CreateRun, Error, GetRun, GetTask, Hub, ListEvents, RecordTask, RequestTask,
 };
