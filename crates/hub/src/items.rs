@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use chrono::Utc;
 use ptln_store::ItemFilter;
-use ptln_vocabulary::{Draft, Item, short_id};
+use ptln_vocabulary::{Build, Draft, Item, Promotion, Task, short_id};
 use serde::{Deserialize, Serialize};
 
 use crate::{Context, Error, Operation, Rule, drafts};
@@ -168,7 +168,27 @@ impl Operation for ListGists {
     }
 }
 
-pub(crate) fn require_revision(stored: &Item, revision: u64) -> Result<(), Error> {
+/// Ties each of a run's new `tasks` to the item that it builds, which must still be as it was judged.
+pub(crate) async fn link(
+    cx: &Context,
+    run: &str,
+    tasks: &mut [Task],
+    promotions: Vec<(Promotion, u64)>,
+) -> Result<(), Error> {
+    let mut items = Vec::new();
+    for (task, (promotion, revision)) in tasks.iter_mut().zip(promotions) {
+        let item = cx.item(&promotion.item).await?;
+        if !item.is_planned() {
+            return Err(conflict(&item, "has been promoted already"));
+        }
+        require_revision(&item, revision)?;
+        items.push(Item { build: Some(Build { run: run.to_owned(), index: task.index }), ..item });
+        task.promotion = Some(promotion);
+    }
+    cx.save_items(items, Some("promoted")).await
+}
+
+fn require_revision(stored: &Item, revision: u64) -> Result<(), Error> {
     if stored.revision == revision {
         Ok(())
     } else {
@@ -176,6 +196,6 @@ pub(crate) fn require_revision(stored: &Item, revision: u64) -> Result<(), Error
     }
 }
 
-pub(crate) fn conflict(item: &Item, what: &str) -> Error {
+fn conflict(item: &Item, what: &str) -> Error {
     Error::Conflict(format!("The {} {} {what}", item.kind, short_id(&item.id)))
 }

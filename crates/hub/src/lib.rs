@@ -31,7 +31,9 @@ pub use queries::{
     ExportReceipts, GetRun, GetTask, LastCursor, ListEvents, ListRuns, ListTasks, SearchReceipts,
 };
 pub use rooms::{DiscussDraft, Page, Post, ReadRoom};
-pub use runs::{BeginRun, CreateRun, EndRun, Halt, NoteRun, RequestRun, ResumeRun, ReviseWorklist};
+pub use runs::{
+    BeginRun, CreateRun, EndRun, ExtendRun, Halt, NoteRun, RequestRun, ResumeRun, ReviseWorklist,
+};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use tasks::{AcceptTask, CommentOnTask, LandTask, RecordTask, RequestTask};

@@ -7,7 +7,7 @@ use ptln_receipts::{Fact, digest};
 use ptln_store::TaskFilter;
 use ptln_vocabulary::text::count;
 use ptln_vocabulary::{
-    Build, Item, Landing, Pause, PauseReason, Promotion, Run, RunOptions, RunRequest, RunSpec, RunStatus,
+    Criterion, Landing, Pause, PauseReason, Promotion, Run, RunOptions, RunRequest, RunSpec, RunStatus,
     Tally, Task, TaskRequest, Usage,
 };
 use serde::{Deserialize, Serialize};
@@ -35,17 +35,8 @@ impl Operation for CreateRun {
         if cx.transaction.run(&self.id).await?.is_some() {
             return Err(Error::Conflict(format!("There is already a run {}", self.id)));
         }
-        let (mut tasks, mut items) = (numbered(1, self.tasks), Vec::new());
-        for (task, (promotion, revision)) in tasks.iter_mut().zip(self.promotions) {
-            let item = cx.item(&promotion.item).await?;
-            if !item.is_planned() {
-                return Err(items::conflict(&item, "has been promoted already"));
-            }
-            items::require_revision(&item, revision)?;
-            items.push(Item { build: Some(Build { run: self.id.clone(), index: task.index }), ..item });
-            task.promotion = Some(promotion);
-        }
-        cx.save_items(items, Some("promoted")).await?;
+        let mut tasks = numbered(1, self.tasks);
+        items::link(cx, &self.id, &mut tasks, self.promotions).await?;
         let run = Run {
             id: self.id,
             spec: self.spec,
@@ -64,6 +55,44 @@ impl Operation for CreateRun {
         cx.attest(&run.id, None, &[Fact::RunFiled { base_branch, tasks: tasks.len(), options_sha256 }])
             .await?;
         cx.save_run(run, None, None).await
+    }
+}
+
+/// Adds promoted tasks to the end of a run that is at rest, with these options from now on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ExtendRun {
+    pub run: String,
+    /// The number that the caller has counted on for the first of them.
+    pub first: u32,
+    pub tasks: Vec<String>,
+    pub promotions: Vec<(Promotion, u64)>,
+    pub criteria: Vec<Criterion>,
+    pub options: RunOptions,
+}
+
+impl Operation for ExtendRun {
+    const NAME: &str = "run.extend";
+    const RULE: Rule = Rule::Person;
+    type Reply = ();
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        self.options.validate().map_err(Error::Conflict)?;
+        let mut run = cx.run(&self.run).await?;
+        if run.owned || cx.transaction.task(&run.id, self.first).await?.is_some() {
+            return Err(Error::Conflict(format!("Run {} has changed meanwhile; try again", run.short_id())));
+        }
+        let mut tasks = numbered(self.first, self.tasks);
+        items::link(cx, &run.id, &mut tasks, self.promotions).await?;
+        cx.transaction.put_tasks(&run.id, &tasks).await?;
+        let facts = [
+            Fact::WorklistRevised { added: tasks.len(), dropped: Vec::new() },
+            Fact::RunResumed { options_sha256: digest_of(&self.options)? },
+        ];
+        cx.attest(&run.id, None, &facts).await?;
+        run.spec.criteria.extend(self.criteria);
+        run.tally.unfinished += tasks.len();
+        let run = Run { status: RunStatus::Queued, options: self.options, pause: None, request: None, ..run };
+        cx.save_run(run, None, Some(format!("{} promoted into it", count(tasks.len(), "task")))).await
     }
 }
 

@@ -61,7 +61,7 @@ impl Line {
         observer: Observer<'_>,
     ) -> Result<Consultant, Error> {
         let label = format!("{PREFIX}{subject}");
-        let Rehearsal { shop, footing } = self.rehearsal_as(&label, dir, None, flags, observer).await?;
+        let Rehearsal { shop, footing, .. } = self.rehearsal_as(&label, dir, None, flags, observer).await?;
         let crew = Crew::of_one_reader(&shop.options, &self.settings()?)?;
         let station = station(&shop, label);
         let _lock = lock::try_take(&station.desk.join(LOCK))?.ok_or_else(|| {

@@ -49,7 +49,7 @@ impl Line {
         exam: &mut Examination,
         observer: Observer<'_>,
     ) -> Result<(), Error> {
-        let rehearsal = self.rehearsal_on(ready.repo, ready.footing, ready.options, observer)?;
+        let rehearsal = self.rehearsal_on(ready, observer)?;
         let (base, rules, desk) = (rehearsal.commit(), rehearsal.rules(), rehearsal.log_dir());
 
         // A task that builds on another is proven on that one's commit, which there is none of yet.

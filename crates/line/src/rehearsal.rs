@@ -7,6 +7,7 @@ use ptln_git::Repo;
 use ptln_process::Launcher;
 use ptln_vocabulary::RunOptions;
 
+use crate::doctor::Ready;
 use crate::footing::Footing;
 use crate::lock::{self, Access};
 use crate::rig::GateRig;
@@ -20,6 +21,7 @@ const LABEL: &str = "rehearsal";
 pub struct Rehearsal {
     pub(crate) shop: Shop,
     pub(crate) footing: Footing,
+    branch: String,
 }
 
 impl Line {
@@ -49,36 +51,34 @@ impl Line {
         base.notice.iter().for_each(|notice| observer.notice(notice));
         let footing =
             Footing::load(&repo, &base.commit, &ptln_gate::read_checkout(repo.checkout())?, &[]).await?;
-        self.stage(label, repo, footing, options, observer)
+        self.stage(label, repo, (base.branch, footing), options, observer)
     }
 
-    pub(crate) fn rehearsal_on(
-        &self,
-        repo: Repo,
-        footing: Footing,
-        options: RunOptions,
-        observer: Observer<'_>,
-    ) -> Result<Rehearsal, Error> {
-        self.stage(LABEL, repo, footing, options, observer)
+    pub(crate) fn rehearsal_on(&self, ready: Ready, observer: Observer<'_>) -> Result<Rehearsal, Error> {
+        self.stage(LABEL, ready.repo, (ready.base_branch, ready.footing), ready.options, observer)
     }
 
     fn stage(
         &self,
         label: &str,
         repo: Repo,
-        footing: Footing,
+        (branch, footing): (String, Footing),
         options: RunOptions,
         observer: Observer<'_>,
     ) -> Result<Rehearsal, Error> {
         let desk = shop::desk(&self.home, repo.identity(), label);
         let launcher = Launcher::guarded(&desk).cancelled_by(observer.stop.clone());
-        Ok(Rehearsal { shop: Shop::new(&self.home, repo, launcher, options)?, footing })
+        Ok(Rehearsal { shop: Shop::new(&self.home, repo, launcher, options)?, footing, branch })
     }
 }
 
 impl Rehearsal {
     pub fn repo(&self) -> &Repo {
         &self.shop.repo
+    }
+
+    pub fn branch(&self) -> &str {
+        &self.branch
     }
 
     pub fn commit(&self) -> &str {

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use ptln_git::Repo;
-use ptln_hub::{ResumeRun, ReviseWorklist};
+use ptln_hub::{ExtendRun, ResumeRun, ReviseWorklist};
 use ptln_process::Launcher;
 use ptln_vocabulary::{Run, RunOptions, Task, TaskStatus};
 
 use crate::doctor::Examination;
+use crate::lock::RunLock;
 use crate::owner::{earlier_halt, look_into};
 use crate::{Error, Line, Observer, Order, Pending, worklist};
 
@@ -49,6 +50,21 @@ impl Line {
         let listed: HashSet<_> = order.tasks.iter().collect();
         self.lift(&run, options, |task| listed.contains(&task.text)).await?;
         Ok(Pending::new(run.id))
+    }
+
+    /// Adds `order`'s promoted tasks, numbered on from the last, to a run that has what they build on.
+    pub async fn extend(&self, run: &Run, order: Order, observer: Observer<'_>) -> Result<(), Error> {
+        let options = self.resumed_options(run, order.options, observer).await?;
+        // An owner reads the criteria once, so none may begin between that and seeing the tasks.
+        let Some(_lock) = RunLock::take(&self.home.run_dir(&run.id)).await? else {
+            return Err(crate::start::already_owned(run));
+        };
+        let Order { tasks, promotions, criteria, .. } = order;
+        let first = run.tally.total() as u32 + 1;
+        Ok(self
+            .hub
+            .call(ExtendRun { run: run.id.clone(), first, tasks, promotions, criteria, options })
+            .await?)
     }
 
     /// A run's tasks keep their numbers, so one that the worklist goes by must still mean the same task.

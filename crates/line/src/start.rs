@@ -202,7 +202,7 @@ impl Line {
     }
 }
 
-fn already_owned(run: &Run) -> Error {
+pub(crate) fn already_owned(run: &Run) -> Error {
     let id = run.short_id();
     let hint = format!("Watch it with `ptln runs logs {id} --follow`, or end it with `ptln runs stop {id}`");
     Error::CannotResume { message: format!("Run {id} is still being worked on by another process"), hint }

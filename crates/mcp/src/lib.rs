@@ -4,6 +4,7 @@
 //! descriptions are in a JSON file beside it, written by hand because every engine's context pays for them.
 
 mod arguments;
+mod board;
 mod memory;
 mod planning;
 mod sessions;

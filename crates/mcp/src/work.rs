@@ -11,10 +11,10 @@ use rmcp::model::{JsonObject, Tool};
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
-use crate::planning;
+use crate::{board, planning};
 
 pub(crate) fn tools() -> impl Iterator<Item = &'static Tool> {
-    planning::TOOLS.iter()
+    planning::TOOLS.iter().chain(&*board::TOOLS)
 }
 
 pub(crate) fn has(tool: &str) -> bool {
@@ -78,6 +78,9 @@ impl Work {
         };
         let call =
             Call { work: self, planner: self.planner.get_or_try_init(open).await?, observer, arguments };
-        planning::call(tool, call).await
+        match tool {
+            _ if board::TOOLS.iter().any(|it| it.name == tool) => board::call(tool, call).await,
+            _ => planning::call(tool, call).await,
+        }
     }
 }

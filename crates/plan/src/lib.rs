@@ -5,10 +5,12 @@
 
 mod approvals;
 mod drafts;
+mod earlier;
 mod filing;
 mod import;
 pub mod interview;
 mod items;
+mod lineup;
 pub mod marks;
 mod note;
 mod overlap;

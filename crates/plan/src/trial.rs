@@ -71,6 +71,7 @@ fn weigh(found: &mut Assessment, attempts: &HashMap<&str, &Attempt>) {
                 && attempt.exit == Exit::Failed
                 && (!item.after.is_empty() || proving.contains(command));
             match fault(criterion, attempt, &found.items) {
+                Some(_) if criterion.collective && attempt.exit == Exit::Passed => {}
                 Some(_) if awaits_others => found.warnings.push(format!(
                     "The guard `{command}` fails on the base, so the tasks before it must make it pass"
                 )),

@@ -194,6 +194,8 @@ pub struct Promotion {
     pub item: String,
     /// The tasks of its run that it builds on.
     pub after: BTreeSet<u32>,
+    /// Whether it also builds on work that has landed since those forked.
+    pub needs_tip: bool,
 }
 
 /// The size of a task's diff.

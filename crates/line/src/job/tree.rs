@@ -50,7 +50,8 @@ impl<'a> Job<'a> {
     /// The base's tip or, while any prerequisite has yet to land, a commit that has all of them.
     async fn fork_point(&self, Footing { commit: tip, mask, .. }: &Footing) -> Result<String, Error> {
         let (owner, repo) = (self.owner, &self.owner.shop.repo);
-        let (mut stack, mut all_landed) = (None::<String>, true);
+        let needs_tip = self.task.promotion.as_ref().is_some_and(|promotion| promotion.needs_tip);
+        let (mut stack, mut all_landed) = (needs_tip.then(|| tip.clone()), true);
         for index in worklist::prerequisites_of(&self.task) {
             let task = owner.line.task(&owner.run, index).await?;
             let Some(commit) = task.commit.as_ref().filter(|_| task.status == TaskStatus::Done) else {

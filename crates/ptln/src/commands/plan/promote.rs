@@ -63,7 +63,7 @@ pub(super) async fn run(cx: &Context, planner: &Planner, args: Args) -> CommandR
         value
     };
     let text = || {
-        let (count, id) = (text::count(tasks.len(), "task"), run.short_id());
+        let (count, id) = (text::count(promoted.tasks.len(), "task"), run.short_id());
         let watch = format!("Watch it with `ptln board` or `ptln runs logs {id} --follow`.");
         paint(PLAIN, format!("Started {count} of {} as run {id}, in the background.\n{watch}\n", item.name()))
     };

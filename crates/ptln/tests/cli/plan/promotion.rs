@@ -57,15 +57,32 @@ fn independent_tasks_run_at_once_and_a_dependent_one_has_them_all() {
 }
 
 #[test]
-fn a_task_starts_alone_only_once_its_prerequisite_is_in_the_base() {
+fn a_task_that_starts_later_still_builds_on_its_prerequisites() {
     let env = planned_project();
-    file(&env, &feature([creating("a", &[]), creating("b", &["a"])]));
-    let (a, b) = (child(&env, 0), child(&env, 1));
-    env.ptln(["plan", "promote", &b]).expect_exit(2).expect_text("has not been promoted");
-    build(&env, &a, 0);
-    env.ptln(["plan", "promote", &b]).expect_exit(2).expect_text("is not in the base yet");
+    file(&env, &feature([creating("a", &[]), creating("b", &[]), creating("c", &["a", "b"])]));
+    let [a, b, c] = [0, 1, 2].map(|at| child(&env, at));
+    env.ptln(["plan", "promote", &c]).expect_exit(2).expect_text("has not been promoted");
+    let (first, second) = (build(&env, &a, 0), build(&env, &b, 0));
+    env.ptln(["plan", "promote", &c]).expect_exit(2).expect_text("is not in the base yet");
+    env.ptln(["land", text(&second["run"])]).expect_exit(0);
+
+    let joined = build(&env, &c, 0);
+    assert_eq!(built(&env), "a.txt:\nb.txt:\nc.txt: a.txt b.txt\n");
+    assert!(
+        joined["run"] == first["run"] && joined["tasks"][1]["gate"].to_string().contains("test -f c.txt")
+    );
     env.ptln(["land"]).expect_exit(0);
-    build(&env, &b, 0);
+    assert_eq!(env.sh("ls *.txt"), "a.txt\nb.txt\nc.txt");
+    env.ptln(["log", "verify", text(&first["run"])]).expect_exit(0);
+}
+
+#[test]
+fn the_rest_of_a_chain_carries_on_from_a_task_that_started_by_itself() {
+    let env = planned_project();
+    let whole = json!({"acceptance_criteria": [{"command": "cat a.txt"}]});
+    let id = file(&env, &with(feature(["a", "b"].map(|name| creating(name, &[]))), whole));
+    assert!(!build(&env, &child(&env, 0), 0).to_string().contains("cat a.txt"));
+    assert!(build(&env, &id, 0)["tasks"][1]["gate"].to_string().contains("cat a.txt"));
     assert_eq!(built(&env), "a.txt:\nb.txt: a.txt\n");
 }
 

@@ -184,3 +184,23 @@ fn a_ticket_is_a_draft_until_it_is_specific_and_importing_again_updates_it() {
     says(import("More letters", "Never mind."), true, &["updated"]);
     env.ptln(["plan", "promote", &id]).expect_exit(2).expect_text("no target");
 }
+
+#[test]
+fn the_board_a_run_and_its_log_are_read_with_secrets_withheld() {
+    let env = planned_project();
+    let key = ["ghp", "_", &"a1B2c3".repeat(6)].concat();
+    let noisy = format!("{MAKE}\nseq 1500; echo token={key}; echo the end");
+    env.ptln(["settings", "set", "cmd", &noisy]).expect_exit(0);
+    let id = file(&env, &feature(["a", "b"].map(|name| creating(name, &[]))));
+    let (run, mut client) = (text(&build(&env, &id, 0)["run"]).to_owned(), connect(&env));
+
+    says(client.call("read_board", json!({})), true, &["REVIEW (2)", "Create b.txt"]);
+    says(client.call("read_run", json!({"run_id": run})), true, &["is done", "/2 Create b.txt", "verified"]);
+    says(client.call("read_run", json!({"run_id": listed(&env)[1]["id"]})), true, &["✓ It is there"]);
+    let mut log =
+        |tail| says(client.call("read_run_log", json!({"run_id": run, "tail": tail})), true, &["untrusted"]);
+    let (usual, longest) = (log(Value::Null), log(json!(5000)));
+    assert_eq!([&usual, &longest].map(|said| said.lines().count() - 2), [200, 1000]);
+    assert!(usual.contains("the end") && usual.contains("[withheld") && !longest.contains(&key), "{usual}");
+    says(client.call("read_run_log", json!({"run_id": "ffff"})), false, &["no card"]);
+}
