@@ -83,7 +83,7 @@ impl Operation for ExtendRun {
         }
         let mut tasks = numbered(self.first, self.tasks);
         items::link(cx, &run.id, &mut tasks, self.promotions).await?;
-        cx.transaction.put_tasks(&run.id, &tasks).await?;
+        cx.transaction.put_tasks(&run, &tasks).await?;
         let facts = [
             Fact::WorklistRevised { added: tasks.len(), dropped: Vec::new() },
             Fact::RunResumed { options_sha256: digest_of(&self.options)? },

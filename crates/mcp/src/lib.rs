@@ -7,6 +7,7 @@ mod arguments;
 mod board;
 mod memory;
 mod planning;
+mod prompts;
 mod sessions;
 mod upkeep;
 mod work;
@@ -16,8 +17,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use ptln_memory::{Desk, SERVER_NAME, Writer};
 use ptln_workspace::Workspace;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
+    GetPromptResponse, Implementation, JsonObject, ListPromptsResult, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -100,7 +102,7 @@ struct Server(Arc<Shared>);
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
             .with_server_info(Implementation::new(SERVER_NAME, env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
@@ -112,6 +114,24 @@ impl ServerHandler for Server {
     ) -> Result<ListToolsResult, ErrorData> {
         let of_sessions = self.0.session.iter().flat_map(|_| sessions::TOOLS.iter().chain(work::tools()));
         Ok(ListToolsResult::with_all_items(memory::TOOLS.iter().chain(of_sessions).cloned().collect()))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(self.0.session.iter().flat_map(|_| prompts::all()).collect()))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let prompt = self.0.session.as_ref().and_then(|_| prompts::get(&request)).map(Into::into);
+        prompt
+            .ok_or_else(|| ErrorData::invalid_params(format!("There is no prompt `{}`", request.name), None))
     }
 
     async fn call_tool(

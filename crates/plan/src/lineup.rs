@@ -160,7 +160,7 @@ impl Lineup {
     /// For each task: what it keeps of its item, and the revision of that.
     pub(crate) fn promotions(&self) -> Vec<(Promotion, u64)> {
         let numbers: HashMap<_, _> = self.tasks.iter().map(|task| &task.id).zip(self.first()..).collect();
-        let number = |id: &String| numbers.get(id).copied().or(*self.earlier.found.get(id)?);
+        let number = |id: &String| numbers.get(id).or_else(|| self.earlier.found.get(id)?.as_ref()).copied();
         let promotion = |task: &Item| {
             let in_base = task.after.iter().any(|id| self.earlier.found.get(id) == Some(&None));
             let (after, needs_tip) =

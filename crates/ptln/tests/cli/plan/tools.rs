@@ -204,3 +204,13 @@ fn the_board_a_run_and_its_log_are_read_with_secrets_withheld() {
     assert!(usual.contains("the end") && usual.contains("[withheld") && !longest.contains(&key), "{usual}");
     says(client.call("read_run_log", json!({"run_id": "ffff"})), false, &["no card"]);
 }
+
+#[test]
+fn a_prompt_has_the_agent_hold_the_interview() {
+    let env = planned_project();
+    let mut client = connect(&env);
+    assert_eq!(client.ask("prompts/list", json!({}))["result"]["prompts"][0]["name"], "planning_agent");
+    let prompt = client.ask("prompts/get", json!({"name": "describe", "arguments": {"idea": "Letters"}}));
+    let said = text(&prompt["result"]["messages"][0]["content"]["text"]);
+    assert!(said.contains("planning_finalize") && said.ends_with("The idea: Letters"), "{said}");
+}
