@@ -104,6 +104,9 @@ impl Board {
                 line.pause(run).await.map(|()| format!("Run {id} will wait after its present steps"))
             }
             Move::Resume | Move::ContinueRun => {
+                if chosen == Move::ContinueRun && !line.view(run.clone()).was_cut_short() {
+                    self.require_nothing_in_the_way(run, &task).await?;
+                }
                 if let Some(pending) = line.resume(run, RunOptions::default(), None, observer).await? {
                     line.detach(&pending.run, None).await?;
                 }
@@ -114,6 +117,19 @@ impl Board {
                 self.send(run, Errand::Housekeeping).await.map(|()| format!("Run {id} is stopping"))
             }
             _ => self.give_up(chosen, run, &task).await,
+        }
+    }
+
+    /// Carrying the run on would pass over a task that waits for a held one.
+    async fn require_nothing_in_the_way(&self, run: &Run, task: &Task) -> Result<(), Error> {
+        let tasks = self.line().tasks(run).await?;
+        let waits_for = |held: &&Task| worklist::dependents(run, &tasks, held.index).contains(&task.index);
+        match tasks.iter().filter(|it| it.is_held()).find(waits_for) {
+            Some(held) => Err(Error::refused(
+                format!("Card {} waits for {}, which is held", run.task_name(task), run.task_name(held)),
+                "Accept or continue that one",
+            )),
+            None => Ok(()),
         }
     }
 
@@ -261,7 +277,9 @@ impl Board {
 
     pub(crate) async fn send(&self, run: &Run, errand: Errand) -> Result<(), Error> {
         let worker = self.line().send(run, errand).await?;
-        self.worker.lock().iter_mut().next().map(|last| last.replace(worker));
+        if let Ok(mut last) = self.worker.lock() {
+            *last = Some(worker);
+        }
         Ok(())
     }
 }

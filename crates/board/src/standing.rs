@@ -49,7 +49,7 @@ pub(crate) fn of(task: &Task, run: &RunHead, is_live: bool) -> Standing {
             true => Standing::new("discarding", []).busy(),
             false => Standing::new("not yet discarded", [Continue]),
         },
-        Column::Backlog => queued(task, is_live),
+        Column::Backlog => queued(task, run, is_live),
         Column::Building if is_moving => in_hand(task, run),
         Column::Building => cut_short(task, run, is_live),
         _ if is_asked && is_live => {
@@ -63,11 +63,15 @@ pub(crate) fn of(task: &Task, run: &RunHead, is_live: bool) -> Standing {
     Standing { column, note: task.refusal.clone().or(standing.note), ..standing }
 }
 
-fn queued(task: &Task, is_live: bool) -> Standing {
+fn queued(task: &Task, run: &RunHead, is_live: bool) -> Standing {
     let needed: Vec<_> = worklist::prerequisites_of(task).iter().map(u32::to_string).collect();
     let after = (!needed.is_empty()).then(|| format!("after task {}", text::some_of(&needed, 5)));
-    let moves = (!is_live).then_some(ContinueRun).into_iter().chain([ToBacklog, Discard]);
-    Standing::new("queued", moves).because(after.as_deref())
+    let first = match run.request {
+        _ if !is_live => Some(ContinueRun),
+        Some(RunRequest::Pause) => Some(Resume),
+        _ => None,
+    };
+    Standing::new("queued", first.into_iter().chain([ToBacklog, Discard])).because(after.as_deref())
 }
 
 fn in_hand(task: &Task, run: &RunHead) -> Standing {

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use ptln_hub::{LastCursor, Operation, RequestRun};
 use ptln_vocabulary::{Run, RunRequest, RunStatus, Sequel, Task};
 use tokio::sync::oneshot;
 
@@ -73,7 +74,7 @@ impl Line {
 
     /// What a worker does: it becomes the run's owner, unless another leaves it nothing to do.
     pub async fn serve(&self, run: &Run, errand: Errand, observer: Observer<'_>) -> Result<(), Error> {
-        let tasks = self.tasks(run).await?;
+        let (mut cursor, tasks) = (self.hub.call(LastCursor).await?, self.tasks(run).await?);
         let wanted = match errand {
             Errand::Housekeeping => BTreeSet::new(),
             Errand::Task(index) => BTreeSet::from([index]),
@@ -87,10 +88,13 @@ impl Line {
         let mut due: Vec<_> = tasks.iter().filter(|task| is_due(task)).map(|task| task.index).collect();
         // The train may take these too, and send one back to its builder.
         let landing = tasks.iter().filter(|task| task.sequel() == Some(Sequel::Land) && !task.has_landed());
-        let mut scope: Vec<_> = landing.map(|task| task.index).chain(wanted.iter().copied()).collect();
+        let mut scope = match errand {
+            Errand::WholeRun => Scope::Worklist { max: None },
+            _ => Scope::Tasks(landing.map(|task| task.index).chain(wanted.iter().copied()).collect()),
+        };
         drop(tasks);
 
-        while !self.own(&run.id, Scope::Tasks(scope.clone()), None, observer).await? {
+        while !self.own(&run.id, scope.clone(), None, observer).await? {
             if observer.stop.run_until_cancelled(tokio::time::sleep(OWNER_POLL)).await.is_none() {
                 break;
             }
@@ -99,19 +103,19 @@ impl Line {
             {
                 due.pop();
             }
+            let (events, now) = (self.events(run, None, cursor).await?, self.run(&run.id).await?);
+            cursor = events.last().map_or(cursor, |(at, _)| *at);
+            let is_stopping = now.request == Some(RunRequest::Stop);
             // A stop that was asked for after this errand goes for it too.
-            let now = self.run(&run.id).await?;
-            if run.request != Some(RunRequest::Stop) && is_stopped(&now) && now.updated != run.updated {
-                scope.clear();
+            if (is_stopping || now.status == RunStatus::Killed)
+                && events.iter().any(|(_, event)| event.operation == RequestRun::NAME)
+            {
+                scope = Scope::Tasks(Vec::new());
             }
-            if due.is_empty() && now.request != Some(RunRequest::Stop) {
+            if due.is_empty() && !is_stopping {
                 break;
             }
         }
         Ok(())
     }
-}
-
-fn is_stopped(run: &Run) -> bool {
-    run.request == Some(RunRequest::Stop) || run.status == RunStatus::Killed
 }

@@ -10,6 +10,7 @@ on_every_forge! {
     play:
     proposing_again_updates_and_closing_again_is_harmless,
     a_draft_stays_one_and_long_text_is_cut,
+    readying_a_draft_keeps_its_title_and_is_harmless_to_repeat,
     a_wrong_token_is_named_and_not_shown,
     it_merges_only_when_protected_and_green,
     green_already_merges_at_once_unless_it_is_behind,
@@ -66,6 +67,16 @@ async fn a_draft_stays_one_and_long_text_is_cut(stage: Stage<impl Host>) {
     assert!(stage.host.pulls()[0].draft);
     stage.host.protect(Protection::UpToDateChecks);
     assert_eq!(stage.auto_merge(1).await, "it is a draft");
+}
+
+async fn readying_a_draft_keeps_its_title_and_is_harmless_to_repeat(stage: Stage<impl Host>) {
+    let pull = stage.forge.propose(&Proposal { draft: true, ..PROPOSAL }).await.unwrap();
+    assert!(stage.host.pulls()[0].draft);
+    for _ in 0..2 {
+        stage.forge.ready(pull.number).await.unwrap();
+        let record = &stage.host.pulls()[0];
+        assert_eq!((record.draft, &*record.title, &*record.body), (false, PROPOSAL.title, PROPOSAL.body));
+    }
 }
 
 async fn a_wrong_token_is_named_and_not_shown(mut stage: Stage<impl Host>) {

@@ -3,7 +3,8 @@
 mod rooms;
 
 use ptln_hub::{
-    AcceptTask, Actor, CreateRun, Error, GetRun, GetTask, Hub, ListEvents, RecordTask, RequestTask,
+    AcceptTask, Actor, CommentOnTask, CreateRun, Error, GetRun, GetTask, Hub, ListEvents, ReadBoard,
+    RecordTask, RequestTask,
 };
 use ptln_vocabulary::{
     GateCode, GateReport, Lane, LaneKind, RunKind, RunSpec, Stage, Task, TaskRequest, TaskStatus,
@@ -96,4 +97,51 @@ async fn the_owners_record_keeps_a_request_made_meanwhile() {
         person.call(GetTask { run: "r".into(), index: 1 }).await.unwrap().request,
         Some(TaskRequest::Discard)
     );
+}
+
+#[tokio::test]
+async fn a_task_cannot_come_to_rest_with_a_comment_that_its_builder_has_not_had() {
+    let dir = tempfile::tempdir().unwrap();
+    let person = hub_with_run(&dir).await;
+    person.call(CommentOnTask { run: "r".into(), index: 1, text: "Wait".into() }).await.unwrap();
+    person.as_owner().unwrap().call(record(TaskStatus::Done, "a", GateCode::Ok)).await.unwrap();
+    let task = person.call(GetTask { run: "r".into(), index: 1 }).await.unwrap();
+    assert_eq!(
+        (task.unheard(), &task.request),
+        (&["Wait".to_owned()][..], &Some(TaskRequest::Retry { note: None }))
+    );
+    let accept = AcceptTask { run: "r".into(), index: 1, commit: "a".into(), sequel: None };
+    assert!(matches!(person.call(accept).await, Err(Error::Conflict(_))));
+}
+
+#[tokio::test]
+async fn a_watch_sees_each_commit_of_another_hub_with_or_without_the_bell() {
+    for has_bell in [true, false] {
+        let dir = tempfile::tempdir().unwrap();
+        if !has_bell {
+            std::fs::create_dir(dir.path().join("hub.bell")).unwrap();
+        }
+        let writer = hub_with_run(&dir).await;
+        let reader = Hub::open(&dir.path().join("hub.sqlite"), Actor::Agent, key()).await.unwrap();
+        let mut watch = reader.watch().await.unwrap();
+        for _ in 0..3 {
+            let comment = writer.call(CommentOnTask { run: "r".into(), index: 1, text: "Hello".into() });
+            let seen = tokio::time::timeout(std::time::Duration::from_secs(60), watch.changed());
+            let (said, seen) = tokio::join!(comment, seen);
+            said.unwrap();
+            seen.unwrap().unwrap();
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_tasks_of_an_old_database_have_their_columns() {
+    let dir = tempfile::tempdir().unwrap();
+    let database = dir.path().join("hub.sqlite");
+    std::fs::write(&database, include_bytes!("../../ptln/tests/cli/stored/0.1.sqlite")).unwrap();
+    let hub = Hub::open(&database, Actor::Agent, key()).await.unwrap();
+    let runs = hub.call(ptln_hub::ListRuns { filter: Default::default() }).await.unwrap();
+    let read = ReadBoard { repo: runs[0].spec.repo.clone(), live: Vec::new(), limits: [9; 5] };
+    let totals: Vec<_> = hub.call(read).await.unwrap().tasks.iter().map(|page| page.total).collect();
+    assert_eq!(totals, [0, 0, 1, 1, 1]);
 }

@@ -28,6 +28,7 @@ impl Job<'_> {
             }
             Err(error) => {
                 self.task.refusal = Some(error.to_string());
+                self.task.notes.extend_from_slice(&self.task.comments[heard..self.task.heard]);
                 self.record(None, true).await
             }
         }

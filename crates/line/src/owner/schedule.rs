@@ -44,12 +44,23 @@ struct Waiting {
     requests: BTreeMap<u32, TaskRequest>,
     /// The prerequisites that are not done, of each task that has any.
     unmet: BTreeMap<u32, BTreeSet<u32>>,
+    /// All the prerequisites of those tasks, done or not.
+    needs: BTreeMap<u32, BTreeSet<u32>>,
     /// Those with several. They wait for the train too, which settles any conflict between them.
     joins: BTreeSet<u32>,
     platform: Platform,
 }
 
 impl Waiting {
+    /// Holds back what has yet to start from task `index`, which is going back to its builder.
+    fn hold_after(&mut self, index: u32) {
+        for (later, _) in self.needs.iter().filter(|(_, needs)| needs.contains(&index)) {
+            if self.queue.contains(later) {
+                self.unmet.entry(*later).or_default().insert(index);
+            }
+        }
+    }
+
     /// Lets go what has waited only for `task`.
     fn release_after(&mut self, task: &Task) {
         // One that was accepted may wait for a person to accept what it builds on.
@@ -89,6 +100,7 @@ impl Owner<'_> {
                 .extend((!needed.is_empty() && task.branch.is_none()).then_some((task.index, needed)));
             waiting.platform.admit(task, false);
         }
+        waiting.needs = waiting.unmet.clone();
         let needed: BTreeSet<_> = waiting.unmet.values().flatten().copied().collect();
         tasks
             .into_iter()
@@ -236,7 +248,9 @@ impl Owner<'_> {
         let mut queued = waiting.queue.iter().copied().take_while(|&index| has_worker && may_start(index));
         let index = requested
             .or_else(|| queued.find(|index| !busy.contains(index) && !waiting.unmet.contains_key(index)))?;
-        waiting.requests.remove(&index);
+        if waiting.requests.remove(&index).is_some_and(|request| request.reopens()) {
+            waiting.hold_after(index);
+        }
         waiting.queue.remove(&index);
         Some(index)
     }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod baselines;
+mod board;
 mod caching;
 mod confinement;
 mod crank;

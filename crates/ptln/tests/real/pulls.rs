@@ -17,6 +17,7 @@ on_every_forge! {
     auto_needs_protection_and_a_merge_is_recorded,
     red_ci_and_comments_go_back_to_the_builder_up_to_the_cap,
     a_chain_has_one_pull_request,
+    accepting_readies_a_draft_and_restarting_proposes_anew,
     a_dependent_task_stacks_and_has_not_landed_on_its_prerequisite,
     what_a_protected_branch_refuses_goes_by_the_policy,
     a_push_that_fails_exits_4_and_resume_tries_again,
@@ -57,6 +58,30 @@ fn a_verified_task_is_proposed_with_its_evidence_and_discarding_closes_it(env: &
     let run = env.runs(&["show"]).json()["run"].take();
     assert_eq!(task(env.runs(&["discard", text(&run)]), 0)["discarded"], true);
     assert_eq!(host.pulls()[0].state, PullState::Closed);
+}
+
+fn accepting_readies_a_draft_and_restarting_proposes_anew(env: &TestEnv, host: &impl Host) {
+    let base = pushed(env, "main");
+    let item = r#"{"title": "Create task-1.txt", "acceptance_criteria": [{"text": "It is there", "command": "test -f task-1.txt"}]}"#;
+    env.write(env.path("item.json"), item);
+    let filed = env.ptln(["plan", "add", "--file", "../item.json", "--json"]).expect_exit(0).json();
+    let (id, builder) = (text(&filed["id"]), r#"echo $$ >task-1.txt"#);
+    env.ptln([&["plan", "promote", id, "--wait", "--cmd", builder, "--no-review"], PR].concat())
+        .expect_exit(0);
+    assert!(host.pulls()[0].draft);
+
+    let board =
+        |args: &[&str]| env.ptln([&["board"], args, &["--wait", "--json"]].concat()).expect_exit(0).json();
+    let card = board(&["accept", id])["card"].take();
+    assert_eq!([&card["column"], &card["state"]], ["accepted", "PR open"]);
+    assert_eq!((host.pulls()[0].draft, pushed(env, "main")), (false, base));
+
+    let card = board(&["move", id, "restart"])["card"].take();
+    let pulls = host.pulls();
+    assert_eq!((pulls[0].state, pulls[1].state, pulls[1].draft), (PullState::Closed, PullState::Open, true));
+    assert_eq!([text(&card["column"]), text(&card["commit"])], ["review", &pushed(env, &pulls[1].head)]);
+    env.runs(&["accept", text(&card["id"])]).expect_exit(0);
+    assert!(!host.pulls()[1].draft);
 }
 
 fn auto_needs_protection_and_a_merge_is_recorded(env: &TestEnv, host: &impl Host) {

@@ -38,14 +38,14 @@ fn what_cannot_be_bounded_is_refused() {
 }
 
 #[test]
-fn an_agent_cannot_raise_its_own_cap_or_open_sessions() {
+fn an_agent_cannot_raise_its_own_cap_open_sessions_or_accept() {
     let mut env = machine();
     env.set_var("PTLN", env!("CARGO_BIN_EXE_ptln"));
     let terminal = env.terminal(["new", "--keep-going", "1"]);
     terminal.wait_for("ready in");
-    for (at, command) in
-        ["keepgoing on 99", "new", "settings set engine codex", "new shell", "--quit"].iter().enumerate()
-    {
+    let steering = ["keepgoing on 99", "new", "settings set engine codex", "new shell", "--quit"];
+    let deciding = ["board accept 1a2b/1", "runs accept", "land"];
+    for (at, command) in steering.iter().chain(&deciding).enumerate() {
         terminal.send(format!(
             "clear; env -u PARTYLINE_SESSION_KEY \"$PTLN\" {command}; echo \"{at} exit $?\"\r"
         ));

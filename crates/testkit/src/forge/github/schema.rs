@@ -86,6 +86,7 @@ fn change(world: &mut World, index: usize, mutation: &str, input: &Value) -> Res
     match mutation {
         "closePullRequest" => world.pulls[index].record.state = PullState::Closed,
         "disablePullRequestAutoMerge" => world.pulls[index].record.auto_merge = false,
+        "markPullRequestReadyForReview" => world.pulls[index].record.draft = false,
         _ if pull.record.draft => return Err("Pull request is a draft"),
         _ if !is_queued && world.settings[setting] != true => return Err("That merge method is not allowed"),
         "mergePullRequest" => world.merge(index),
