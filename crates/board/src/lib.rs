@@ -3,11 +3,13 @@
 //! Nothing is stored about a card: all of it follows from the hub's records. What is in a [`Card`] is safe to print.
 //! What is in a [`Detail`], a diff or a [`Log`] is as others wrote it.
 
+mod accepting;
 mod card;
 mod carry;
 mod comments;
 mod detail;
 mod edits;
+mod giving_up;
 mod log;
 mod making;
 mod moves;

@@ -103,11 +103,18 @@ impl Context {
         let Some(promotion) = &task.promotion else { return Ok(()) };
         let Some(mut item) = self.transaction.item(&promotion.item).await? else { return Ok(()) };
         if is_unwanted && self.dependent_of(&item).await?.is_none() {
-            self.transaction.delete_item(&item.id).await?;
-            return self.announce(&item.id, None, Some("removed".to_owned())).await;
+            return self.remove_item(&item.id).await;
         }
         item.comments.extend(task.comments.iter().cloned());
         self.save_items(vec![Item { build: None, ..item }], Some("back in the backlog")).await
+    }
+
+    /// With all that hangs on it.
+    pub(crate) async fn remove_item(&self, id: &str) -> Result<(), Error> {
+        self.transaction.delete_item(id).await?;
+        self.transaction.delete_example(id).await?;
+        self.transaction.delete_room(id).await?;
+        self.announce(id, None, Some("removed".to_owned())).await
     }
 
     /// An item that comes after this one.

@@ -107,15 +107,12 @@ impl Operation for RemoveItem {
             if item.build.is_some() {
                 return Err(conflict(item, "has been promoted; send it back to the backlog first"));
             }
-            cx.transaction.delete_item(&item.id).await?;
-            cx.transaction.delete_example(&item.id).await?;
-            cx.transaction.delete_room(&item.id).await?;
+            cx.remove_item(&item.id).await?;
         }
         for item in &doomed {
             if let Some(other) = cx.dependent_of(item).await? {
                 return Err(conflict(item, &format!("is needed by {}; remove that first", other.name())));
             }
-            cx.announce(&item.id, None, Some("removed".to_owned())).await?;
         }
         Ok(doomed)
     }
