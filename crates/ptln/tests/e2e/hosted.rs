@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::stage::ptln;
 
-const SERVER: &str = "partyline-context-threads";
+pub(crate) const SERVER: &str = "partyline-context-threads";
 
 macro_rules! stories {
     ($($name:ident: $engine:ident in $host:literal;)+) => {$(
@@ -29,7 +29,7 @@ stories! {
     goose_in_classic: GOOSE in "classic";
 }
 
-fn machine(engines: &[Pinned], host: &str) -> (TestEnv, ScriptedModel) {
+pub(crate) fn machine(engines: &[Pinned], host: &str) -> (TestEnv, ScriptedModel) {
     let (mut env, model) = (TestEnv::new(ptln()), ScriptedModel::start());
     engines.iter().for_each(|engine| engine.connect_interactive(&mut env, &model));
     env.set_var("PARTYLINE_MUX", host);
@@ -41,13 +41,13 @@ fn state(env: &TestEnv) -> Value {
 }
 
 #[track_caller]
-fn wait_for_status(env: &TestEnv, terminal: &Terminal, status: &str) {
+pub(crate) fn wait_for_status(env: &TestEnv, terminal: &Terminal, status: &str) {
     terminal.wait_until(status, |_| state(env)["sessions"][0]["status"] == status);
 }
 
 /// Presses Enter while a session asks, and again if its dialog was not yet taking keys.
 #[track_caller]
-fn approve_until(env: &TestEnv, terminal: &Terminal, what: &str, is_done: impl Fn() -> bool) {
+pub(crate) fn approve_until(env: &TestEnv, terminal: &Terminal, what: &str, is_done: impl Fn() -> bool) {
     let mut pressed = Instant::now();
     terminal.wait_until(what, |_| {
         if pressed.elapsed() > Duration::from_millis(700) && state(env)["waiting"] != 0 {
@@ -58,7 +58,7 @@ fn approve_until(env: &TestEnv, terminal: &Terminal, what: &str, is_done: impl F
     });
 }
 
-fn say(terminal: &Terminal, words: &str) {
+pub(crate) fn say(terminal: &Terminal, words: &str) {
     terminal.send(format!("\x1b[200~{words}\x1b[201~"));
     terminal.wait_for(words);
     // An Enter that follows at once is taken for part of the paste.

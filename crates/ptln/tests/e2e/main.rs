@@ -10,6 +10,7 @@ mod hosted;
 mod interview;
 mod limits;
 mod memory;
+mod planning;
 mod postures;
 mod sessions;
 mod sources;
