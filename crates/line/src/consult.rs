@@ -152,6 +152,15 @@ impl Consultant {
             if observer.stop.is_cancelled() { self.drop_checkout().await } else { rig.release().await };
         self.spent += reply.usage;
         let text = outcome?.map_err(|fault| self.explain(fault, observer))?;
+        let (options, is_priced) = (self.options(), reply.usage.cost_usd.is_some_and(|cost| cost > 0.0));
+        if options.max_tokens().is_some() && reply.usage.tokens() == 0
+            || options.max_cost().is_some() && !is_priced
+        {
+            observer.notice(&format!(
+                "{} did not report what that turn spent, so the budget misses it",
+                reply.by
+            ));
+        }
         released.map(|()| Reply { text: self.footing.mask.apply(&text), ..reply })
     }
 

@@ -42,7 +42,8 @@ impl Planner {
 
     /// Removes an item with its parts, and gives them.
     pub async fn remove(&self, item: &Item) -> Result<Vec<Item>, Error> {
-        Ok(self.hub().call(RemoveItem { id: item.id.clone() }).await?)
+        let removed = self.hub().call(RemoveItem { id: item.id.clone() }).await?;
+        self.line.forget_consultations(&self.repo, short_id(&item.id)).map(|()| removed)
     }
 
     /// Adds words for the builder of a task, or of each task in a container, that is yet to be promoted.

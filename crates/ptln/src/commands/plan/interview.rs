@@ -12,7 +12,7 @@ use std::time::Duration;
 pub(super) use conversation::conversation;
 use ptln_plan::Planner;
 use ptln_plan::interview::{Directive, Interview, Standing};
-use ptln_vocabulary::{Cap, Draft, Engine, ItemKind, RunOptions, short_id, text};
+use ptln_vocabulary::{Cap, Draft, Engine, ItemKind, RunOptions, Speaker, short_id, text};
 use thinking::Thinking;
 
 use crate::context::Context;
@@ -79,10 +79,8 @@ pub(super) async fn run(cx: &Context, planner: &Planner, args: Args) -> CommandR
     if result.is_err() && planner.draft(&draft.id).await.is_ok() {
         cx.ui.note(view::carry_on(id));
     }
-    match cx.signal() {
-        Some(signal) => Ok(signal),
-        None => result,
-    }
+    // A person who has pressed Ctrl-C needs no error for it.
+    cx.signal().filter(|_| !cx.ui.is_json()).map_or(result, Ok)
 }
 
 async fn interview(cx: &Context, planner: &Planner, draft: &Draft, args: &Args) -> CommandResult {
@@ -108,7 +106,7 @@ async fn interview(cx: &Context, planner: &Planner, draft: &Draft, args: &Args) 
 /// With nobody at a terminal: goes as far as it can, and says how to go on.
 async fn one_turn(cx: &Context, mut interview: Interview) -> CommandResult {
     let overlaps = interview.overlaps().await?;
-    let is_first = interview.messages().iter().all(|it| it.speaker != ptln_vocabulary::Speaker::Agent);
+    let is_first = interview.messages().iter().all(|it| it.speaker != Speaker::Agent);
     let standing = advance(cx, &mut interview).await?;
     let mut json = match &standing {
         Standing::Filed(filed) => super::json::filed(filed),

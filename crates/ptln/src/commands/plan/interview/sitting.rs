@@ -12,10 +12,10 @@ use crate::exit::Exit;
 use crate::ui::{BOLD, DIM, GOOD, PLAIN, paint};
 
 const HELP: &str = "\
-A number picks that choice, Enter takes the recommendation, and anything else is your own answer.
+A number picks a choice, Enter takes the recommendation, and words answer too.
   /plan   show the plan so far
   /done   finish the plan and file it; nothing starts
-  /quick  take the recommendation, plan the rest on stated assumptions, and file it
+  /quick  take the recommendation, assume the rest, and file the plan
   /deep   be asked about edge cases too
   /quit   leave; the draft is kept";
 
@@ -76,7 +76,9 @@ async fn hear(
             _ => match interview.say(&typed).await {
                 Ok(meant) => {
                     if meant != typed.trim() && !is_command {
-                        cx.ui.write(&paint(GOOD, format!("  {}\n", text::headline(&meant, 200))));
+                        cx.ui.write(&view::wrapped(GOOD, "  ", &meant));
+                    } else if word.parse() == Ok(Directive::Deep) {
+                        cx.ui.note("From here on the agent asks about edge cases too");
                     }
                     return Ok(true);
                 }

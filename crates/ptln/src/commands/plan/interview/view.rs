@@ -80,7 +80,7 @@ pub(super) fn standing(interview: &Interview, standing: &Standing) -> String {
             format!(
                 "{before}{}{}",
                 if before.is_empty() { "" } else { "\n" },
-                paint(PLAIN, render::filed(filed))
+                render::filed(filed).lines().map(fitted).collect::<String>()
             )
         }
     }
@@ -175,6 +175,15 @@ pub(super) fn json(interview: &Interview, standing: &Standing, overlaps: &[Item]
 
 pub(super) fn question_json(asked: &Decision) -> Value {
     json!({"text": asked.text, "choices": asked.choices, "recommended": asked.recommended, "why": asked.why})
+}
+
+/// A line of the filing's report. Commands, and lines that name one, stay whole for copying and approving.
+fn fitted(line: &str) -> String {
+    let words = line.trim_start_matches(' ');
+    match words.is_empty() || words.starts_with(['$', '>']) || words.contains("`ptln ") {
+        true => paint(PLAIN, line) + "\n",
+        false => wrapped(PLAIN, &line[..line.len() - words.len()], words),
+    }
 }
 
 /// `words` after `lead`, with further lines standing under the first.
