@@ -138,7 +138,7 @@ async fn a_watch_sees_each_commit_of_another_hub_with_or_without_the_bell() {
 async fn the_tasks_of_an_old_database_have_their_columns() {
     let dir = tempfile::tempdir().unwrap();
     let database = dir.path().join("hub.sqlite");
-    std::fs::write(&database, include_bytes!("../../ptln/tests/cli/stored/0.1.sqlite")).unwrap();
+    std::fs::write(&database, include_bytes!("../../../ptln/tests/cli/stored/0.1.sqlite")).unwrap();
     let hub = Hub::open(&database, Actor::Agent, key()).await.unwrap();
     let runs = hub.call(ptln_hub::ListRuns { filter: Default::default() }).await.unwrap();
     let read = ReadBoard { repo: runs[0].spec.repo.clone(), live: Vec::new(), limits: [9; 5] };
