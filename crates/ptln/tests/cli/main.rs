@@ -4,6 +4,7 @@
 
 mod baselines;
 mod board;
+mod board_screen;
 mod caching;
 mod confinement;
 mod crank;

@@ -19,7 +19,7 @@ while read -r line; do
 done
 sleep 600"#;
 
-fn catalogue(env: &TestEnv, script: &str) {
+pub(crate) fn catalogue(env: &TestEnv, script: &str) {
     let odoo = json!({"command": "sh", "args": ["-c", script], "env": {"KEY": "open-sesame"}, "board": true});
     let servers = json!({"servers": {"tools": {"command": "false"}, "odoo": odoo}});
     env.write(env.home().join(".partyline/mcp.json"), servers.to_string());

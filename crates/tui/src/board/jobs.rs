@@ -76,9 +76,7 @@ impl BoardView {
 
     /// What a person's own move does to a card is no surprise to them, unless it has a new commit.
     pub(super) async fn land(&mut self, done: Done) -> Outcome {
-        if self.hand.is_none() {
-            self.refresh().await?;
-        }
+        let refreshed = if self.hand.is_none() { self.refresh().await } else { Ok(()) };
         let moved =
             self.seen.as_ref().map(|seen| seen.key.clone()).filter(|key| self.jobs.doing(key).is_some());
         let failure = self.notice.take_if(|notice| matches!(notice, Notice::Failed(_)));
@@ -92,7 +90,7 @@ impl BoardView {
         {
             self.seen = Some(now);
         }
-        Ok(None)
+        Ok(refreshed.map(|()| None)?)
     }
 
     /// Ctrl-C asks them to stop.

@@ -252,7 +252,11 @@ impl BoardView {
         } else if self.diff.is_some() {
             return self.review(screen, input).await;
         } else if let Some(hand) = self.hand {
-            return self.carry(screen, hand, &input).await;
+            let outcome = self.carry(screen, hand, &input).await;
+            if self.hand.is_none() {
+                self.refresh().await?;
+            }
+            return outcome;
         } else if let Some(page) = &mut self.detail {
             if page.steer(&input) {
                 return Ok(None);

@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 const LOGIN: &str = "aaaa1111-0000-4000-8000-000000000001";
 const CACHE: &str = "bbbb2222-0000-4000-8000-000000000002";
-const PREFIX: &str = "\x1c";
+pub(crate) const PREFIX: &str = "\x1c";
 
 /// Notes how it was started, and then runs each line that is typed as a shell command.
 const ENGINE: &str = r#"#!/bin/sh
@@ -28,7 +28,7 @@ echo "ready in ${PWD##*/} as $PARTYLINE_SESSION_KEY"
 while read -r line; do eval "$line"; done
 "#;
 
-fn machine() -> TestEnv {
+pub(crate) fn machine() -> TestEnv {
     let mut env = crate::support::confined_project();
     env.set_var("PARTYLINE_MUX", "classic");
     env.set_var("SHELL", "/bin/sh");
