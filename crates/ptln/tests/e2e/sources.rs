@@ -55,6 +55,11 @@ fn a_board_on_stdio_is_read_and_may_have_no_projects() {
     let script = "cd \"$1\" && exec node --input-type=module --eval \"$2\" stdio";
     name_source(&env, json!({"command": "sh", "args": ["-c", script, "sh", MCP_SDK.dir(), SERVER]}));
     assert_imports(&env);
+    let terminal = env.terminal(["board"]);
+    for (keys, shown) in [("", "Backlog 2"), ("S2", "To do 1"), ("p", "It has no projects")] {
+        terminal.send(keys);
+        terminal.wait_for(shown);
+    }
 }
 
 #[test]

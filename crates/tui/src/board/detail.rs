@@ -1,7 +1,7 @@
-//! One card in full, beside its log. It keeps to the commit that it was opened on.
+//! One card in full, beside its log. Once it shows a commit that could be accepted, it keeps to that.
 
 use crossterm::event::KeyCode;
-use ptln_board::{Board, Card, Detail, Error, Log, render};
+use ptln_board::{Board, Card, Column, Detail, Error, Log, Move, render};
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
@@ -41,13 +41,20 @@ struct Pane {
 pub(super) fn news_of(shown: &Card, now: &Result<Card, Error>) -> Option<String> {
     let old = shown.commit.as_deref().map(ptln_git::short);
     match now {
-        Ok(now) if shown.commit.is_none() || now.commit == shown.commit => None,
+        Ok(now) if shown.commit.is_none() || now.commit == shown.commit => {
+            let is_reopened = can_be_taken(shown) && !can_be_taken(now) && now.column < Column::Review;
+            is_reopened.then(|| format!("It has changed, and is now {}. g shows that", now.state))
+        }
         Ok(now) => {
             let new = now.commit.as_deref().map_or("no commit", ptln_git::short);
             Some(format!("It has changed: this is {}, and it now has {new}. g shows that", old?))
         }
         Err(error) => Some(format!("It has changed: {error}")),
     }
+}
+
+fn can_be_taken(card: &Card) -> bool {
+    card.moves.iter().any(|it| matches!(it, Move::Accept | Move::Land))
 }
 
 impl DetailPage {
@@ -75,7 +82,8 @@ impl DetailPage {
             Err(error) if error.is_usage() => (Err(error), None),
             Err(error) => return Err(error),
         };
-        (self.news, self.is_busy) = (news_of(self.card(), &now), now.is_ok_and(|card| card.busy));
+        self.news = news_of(self.card(), &now).filter(|_| can_be_taken(self.card()) || now.is_err());
+        self.is_busy = now.is_ok_and(|card| card.busy);
         if let Some(detail) = detail.filter(|detail| self.news.is_none() && *detail != self.detail) {
             if detail.card.id != self.card().id {
                 self.log = board.log(&detail.card.id, LOG_BYTES as u64);

@@ -18,6 +18,7 @@ fn sessions_are_started_found_and_pulled_alongside() {
     terminal
         .wait_until("both", |screen| screen.contains("ready in api") && screen.contains("ready in my repo"));
 
+    terminal.wait_for_absence("pull in");
     terminal.send(format!("{PREFIX}N"));
     terminal.wait_for("never asks");
     terminal.send("\r");
