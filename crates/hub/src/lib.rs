@@ -168,6 +168,6 @@ impl Hub {
 
     /// Starts watching for what other processes commit.
     pub async fn watch(&self) -> Result<Watch, Error> {
-        Watch::start(self.store.clone(), &self.bell).await
+        Watch::start(self.store.clone(), self.bell.clone()).await
     }
 }

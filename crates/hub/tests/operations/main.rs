@@ -124,6 +124,9 @@ async fn a_watch_sees_each_commit_of_another_hub_with_or_without_the_bell() {
         let writer = hub_with_run(&dir).await;
         let reader = Hub::open(&dir.path().join("hub.sqlite"), Actor::Agent, key()).await.unwrap();
         let mut watch = reader.watch().await.unwrap();
+        // By its end, the watch has turned from polling to the bell, if it can.
+        let quiet = tokio::time::timeout(std::time::Duration::from_millis(1500), watch.changed());
+        assert!(quiet.await.is_err(), "a change was reported where there was none");
         for _ in 0..3 {
             let comment = writer.call(CommentOnTask { run: "r".into(), index: 1, text: "Hello".into() });
             let seen = tokio::time::timeout(std::time::Duration::from_secs(60), watch.changed());
