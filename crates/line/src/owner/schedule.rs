@@ -93,7 +93,7 @@ impl Owner<'_> {
         let broken = tasks.iter().filter(broken_link).map(|task| task.index).collect();
         let mut waiting = Waiting { queue, ..Waiting::default() };
         for task in tasks.iter().filter(|task| scope.covers(task.index)) {
-            let needed = worklist::prerequisites_of(&task);
+            let needed = worklist::prerequisites_of(task);
             waiting.joins.extend((needed.len() > 1).then_some(task.index));
             waiting
                 .unmet
