@@ -188,6 +188,11 @@ impl Running {
         self.child.id()
     }
 
+    /// What it has printed to stdout so far.
+    pub fn stdout(&self) -> String {
+        contents(&self.stdout)
+    }
+
     /// What it has printed to stderr so far.
     pub fn stderr(&self) -> String {
         contents(&self.stderr)

@@ -19,7 +19,10 @@ const GH: Pinned = Pinned::new("gh", "2.102.0", Source::CondaForge("gh"));
 /// The official TypeScript client. A script that runs in its folder can import it.
 pub const MCP_SDK: Pinned = Pinned::new("mcp-sdk", "1.32.3", Source::NpmLibrary("@modelcontextprotocol/sdk"));
 
-pub const ALL: [Pinned; 8] = [PYTHON, NODE, TYPESCRIPT, GO, NEXTEST, GITEA, GH, MCP_SDK];
+/// It drives the system's Chromium. A script that runs in its folder can import it.
+pub const PLAYWRIGHT: Pinned = Pinned::new("playwright", "1.64.1", Source::NpmLibrary("playwright-core"));
+
+pub const ALL: [Pinned; 9] = [PYTHON, NODE, TYPESCRIPT, GO, NEXTEST, GITEA, GH, MCP_SDK, PLAYWRIGHT];
 
 /// What the benchmark of memory measures against. No test needs it.
 pub const MEMORY_PEER: Pinned =

@@ -16,6 +16,7 @@ mod new;
 mod plan;
 mod project;
 mod report;
+mod review;
 mod runs;
 mod scribe;
 mod settings;
@@ -43,6 +44,7 @@ pub(crate) enum Command {
     #[command(visible_aliases = ["shape", "describe"])]
     Plan(plan::Args),
     Board(board::Args),
+    Review(review::Args),
     Work(work::Args),
     Crank(crank::Args),
     Land(land::Args),
@@ -79,6 +81,7 @@ impl Command {
             Self::State => state::run(cx).await,
             Self::Plan(args) => plan::run(cx, args).await,
             Self::Board(args) => board::run(cx, args).await,
+            Self::Review(args) => review::run(cx, args).await,
             Self::Work(args) => work::run(cx, args).await,
             Self::Crank(args) => crank::run(cx, args).await,
             Self::Land(args) => land::run(cx, args).await,
