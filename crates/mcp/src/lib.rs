@@ -5,6 +5,7 @@
 
 mod arguments;
 mod board;
+mod examples;
 mod memory;
 mod planning;
 mod prompts;

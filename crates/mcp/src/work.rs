@@ -11,10 +11,10 @@ use rmcp::model::{JsonObject, Tool};
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
-use crate::{board, planning};
+use crate::{board, examples, planning};
 
 pub(crate) fn tools() -> impl Iterator<Item = &'static Tool> {
-    planning::TOOLS.iter().chain(&*board::TOOLS)
+    planning::TOOLS.iter().chain(&*board::TOOLS).chain(&*examples::TOOLS)
 }
 
 pub(crate) fn has(tool: &str) -> bool {
@@ -80,6 +80,7 @@ impl Work {
             Call { work: self, planner: self.planner.get_or_try_init(open).await?, observer, arguments };
         match tool {
             _ if board::TOOLS.iter().any(|it| it.name == tool) => board::call(tool, call).await,
+            _ if examples::TOOLS.iter().any(|it| it.name == tool) => examples::call(tool, call).await,
             _ => planning::call(tool, call).await,
         }
     }

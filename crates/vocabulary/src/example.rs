@@ -144,9 +144,10 @@ impl Example {
     }
 
     /// The marks that were made on `version` or carried over to it.
-    pub fn marks_on(&self, version: u32) -> impl Iterator<Item = &Mark> {
-        let span = |mark: &Mark| mark.version..=mark.resolved_in.unwrap_or(u32::MAX);
-        self.marks.iter().filter(move |mark| span(mark).contains(&version))
+    pub fn marks_on(&self, version: u32) -> impl Iterator<Item = &Mark> + Clone {
+        self.marks
+            .iter()
+            .filter(move |it| (it.version..=it.resolved_in.unwrap_or(u32::MAX)).contains(&version))
     }
 
     /// Adds a version for `page`, which the caller keeps, and gives its number. It resolves no mark.
