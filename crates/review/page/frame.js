@@ -19,6 +19,7 @@ export class Frame {
   #boxes = new Map();
   /** @type {((said: Description | null) => void) | null} */
   #onDescribed = null;
+  #silence = 0;
   #holder;
   #events;
   /** @type {Point} */
@@ -26,7 +27,7 @@ export class Frame {
 
   /**
    * @param {HTMLElement} holder
-   * @param {{moved: () => void, left: () => void}} events
+   * @param {{moved: () => void, lost: (isLost: boolean) => void}} events
    */
   constructor(holder, events) {
     this.#holder = holder;
@@ -42,8 +43,14 @@ export class Frame {
     const element = html("iframe", { title: "The example", referrerPolicy: "no-referrer" });
     element.sandbox.add("allow-scripts", "allow-forms");
     element.src = path;
-    let loads = 0;
-    element.onload = () => (++loads > 1 ? this.#events.left() : this.track(this.#targets));
+    // A navigation that is blocked leaves the browser's own error page, which does not answer.
+    element.onload = () => {
+      clearTimeout(this.#silence);
+      this.#silence = setTimeout(this.#events.lost, PATIENCE_MS, true);
+      this.track(this.#targets);
+    };
+    clearTimeout(this.#silence);
+    this.#events.lost(false);
     this.#element?.remove();
     this.#holder.prepend((this.#element = element));
     this.#boxes.clear();
@@ -107,6 +114,8 @@ export class Frame {
       const boxes = said.boxes.slice(0, this.#targets.length).map(fields);
       this.#boxes = new Map(boxes.map((it) => [keyOf(target(it)), it.box ? rect(it.box) : null]));
       this.scroll = scroll;
+      clearTimeout(this.#silence);
+      this.#events.lost(false);
       this.#events.moved();
     }
   }

@@ -57,7 +57,7 @@ class Review {
     drawn: (spot, near) => this.#compose(spot, near),
     chosen: (number) => this.#select(number),
     located: () => this.#renderMarks(),
-    left: () => (part("left").hidden = false),
+    lost: (isLost) => (part("lost").hidden = !isLost),
   });
 
   /** @param {string} id */
@@ -103,7 +103,6 @@ class Review {
     const version = this.#view.versions[number - 1];
     if (!version) return;
     [this.#version, this.#known] = [number, Math.max(number, this.#known)];
-    part("left").hidden = true;
     this.#stage.load(version.frame);
     this.#render();
   }

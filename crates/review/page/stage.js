@@ -12,7 +12,7 @@ import { areaOf, draw, isSlip, placedOn, relativeTo, shapeOf } from "./shapes.js
  * @property {(spot: Spot, near: Point) => void} drawn
  * @property {(mark: number) => void} chosen
  * @property {() => void} located Which marks' elements are missing has changed.
- * @property {() => void} left
+ * @property {(isLost: boolean) => void} lost
  */
 
 /** A desktop takes any more room that there is. */
@@ -39,7 +39,7 @@ export class Stage {
   /** @param {Events} events */
   constructor(events) {
     this.#events = events;
-    this.#frame = new Frame(this.#device, { moved: () => this.#moved(), left: events.left });
+    this.#frame = new Frame(this.#device, { moved: () => this.#moved(), lost: events.lost });
     new ResizeObserver(() => this.#fit()).observe(this.#room);
     this.#overlay.onpointerdown = (event) => this.#press(event);
     this.#overlay.onpointermove = (event) => this.#drag(event);

@@ -56,8 +56,8 @@ impl Request {
             return Err(conflict("There is nothing to revise from; make a mark first"));
         }
         let task = format!(
-            "## The marks\nRevise the page so that it meets the person's marks, and leave the rest as it is. An \
-             arrow (→) gives the answer to a question. A question with none is theirs to decide, and not yours.\n\n\
+            "## The marks\nRevise the page so that it meets the person's marks, and leave the rest as it is. What \
+             follows → is their answer to a question. A question with none is theirs to decide, and not yours.\n\n\
              {asked}\n## The page (version {from})\n{}",
             marks::fenced(&page)
         );

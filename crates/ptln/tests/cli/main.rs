@@ -25,6 +25,7 @@ mod providers;
 mod receipts;
 mod repos;
 mod rescue;
+mod review;
 mod runs;
 mod sources;
 mod stored;

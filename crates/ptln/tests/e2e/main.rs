@@ -12,6 +12,7 @@ mod limits;
 mod memory;
 mod planning;
 mod postures;
+mod review;
 mod sessions;
 mod sources;
 mod stage;
