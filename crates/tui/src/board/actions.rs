@@ -51,7 +51,7 @@ impl BoardView {
                 self.refresh().await?;
                 self.say("Up to date");
             }
-            'n' => self.form.1 = true,
+            'n' => self.form.is_open = true,
             'D' => return self.describe(screen).await,
             'P' => return self.promote(screen).await,
             'S' => return self.choose_source(screen).await,
@@ -111,7 +111,7 @@ impl BoardView {
     }
 
     async fn quit(&mut self, screen: &mut Screen) -> Outcome {
-        let is_unfiled = !self.form.0.is_blank() && !self.is_filing();
+        let is_unfiled = !self.form.is_blank() && !self.is_filing();
         let question = "What you typed under n has not been filed. Leave anyway?";
         Ok((!is_unfiled || screen.confirm("Leave", question).await?).then_some(Departure::Quit))
     }

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ptln_board::{CardId, Move};
-use ptln_plan::{Filing, render};
+use ptln_board::{Board, CardId, Error, Move};
+use ptln_line::Observer;
+use ptln_plan::{Filed, Filing, Note, render};
 use ptln_vocabulary::{Item, Readiness, short_id};
 
 use super::{BoardView, Departure, Outcome, explain, refuse};
@@ -20,50 +21,41 @@ impl BoardView {
 
     pub(super) fn fill_in(&mut self, input: &Input) -> Outcome {
         if input.is_cancel() {
-            self.form.1 = false;
-        } else if self.form.0.edit(input) {
-            let note = self.form.0.note();
-            let work = async move |board: ptln_board::Board, to: ptln_line::Observer<'_>| {
+            self.form.is_open = false;
+        } else if self.form.edit(input) {
+            let note = self.form.note();
+            let work = async move |board: Board, observer: Observer<'_>| {
                 let planner = board.planner();
-                Ok((planner.file(planner.new_draft("")?, note.clone(), to).await, note))
+                Ok((planner.file(planner.new_draft("")?, note.clone(), observer).await, note))
             };
-            self.undertake(
-                FORM.to_owned(),
-                "Trying its check on the base".to_owned(),
-                work,
-                |view, (filing, note)| {
-                    view.form.0.refusal = match filing {
-                        Ok(Filing::Filed(filed)) => {
-                            // Unless more has been typed meanwhile.
-                            if view.form.0.note() == note {
-                                if std::mem::take(&mut view.form).1 && view.grid.select(&filed.items[0].id) {
-                                    view.seen = view.sighting();
-                                }
-                            }
-                            let said =
-                                format!("Filed {}. {}.", filed.items[0].name(), render::NOTHING_STARTED);
-                            let overlaps =
-                                filed.overlaps.iter().map(|item| format!("It may overlap {}", item.name()));
-                            view.say(
-                                [said]
-                                    .into_iter()
-                                    .chain(filed.warnings)
-                                    .chain(overlaps)
-                                    .collect::<Vec<_>>()
-                                    .join("\n"),
-                            );
-                            String::new()
-                        }
-                        Ok(Filing::Refused(found)) => found.refusal("That is not specific enough to file"),
-                        Err(error) => explain(&error),
-                    };
-                    if !view.form.1 && !view.form.0.refusal.is_empty() {
-                        view.report(format!("{}\nn goes back to it", view.form.0.refusal));
-                    }
-                },
-            );
+            self.undertake(FORM.to_owned(), "Trying its check on the base".to_owned(), work, Self::hear_gate);
         }
         Ok(None)
+    }
+
+    fn hear_gate(&mut self, (filing, note): (Result<Filing, Error>, Note)) {
+        self.form.refusal = match filing {
+            Ok(Filing::Filed(filed)) => return self.announce(filed, &note),
+            Ok(Filing::Refused(found)) => found.refusal("That is not specific enough to file"),
+            Err(error) => explain(&error),
+        };
+        if !self.form.is_open {
+            self.report(format!("{}\nn goes back to it", self.form.refusal));
+        }
+    }
+
+    fn announce(&mut self, Filed { items, warnings, overlaps, .. }: Filed, note: &Note) {
+        self.form.refusal.clear();
+        // What has been typed since stays.
+        if self.form.note() == *note
+            && std::mem::take(&mut self.form).is_open
+            && self.grid.select(&items[0].id)
+        {
+            self.seen = self.sighting();
+        }
+        let said = format!("Filed {}. {}.", items[0].name(), render::NOTHING_STARTED);
+        let overlaps = overlaps.iter().map(|item| format!("It may overlap {}", item.name()));
+        self.say([said].into_iter().chain(warnings).chain(overlaps).collect::<Vec<_>>().join("\n"));
     }
 
     pub(super) async fn describe(&mut self, screen: &mut Screen) -> Outcome {

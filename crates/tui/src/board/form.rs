@@ -22,6 +22,7 @@ const LABELS: [(&str, &str); 3] = [
 pub(super) struct Form {
     fields: [Field; 3],
     at: usize,
+    pub(super) is_open: bool,
     /// What the gate said last.
     pub(super) refusal: String,
 }
@@ -29,7 +30,7 @@ pub(super) struct Form {
 impl Default for Form {
     fn default() -> Self {
         let fields = [Field::default(), Field::paragraphs(), Field::default()];
-        Self { fields, at: 0, refusal: String::new() }
+        Self { fields, at: 0, is_open: false, refusal: String::new() }
     }
 }
 

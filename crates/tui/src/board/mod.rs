@@ -57,7 +57,7 @@ pub struct BoardView {
     /// The card as it was when the person last turned to it.
     seen: Option<Sighting>,
     /// Of these pages, the first that is open has the screen.
-    form: (Form, bool),
+    form: Form,
     diff: Option<DiffPage>,
     detail: Option<DetailPage>,
     source: Option<SourcePage>,
@@ -132,7 +132,7 @@ impl BoardView {
             folded: HashSet::new(),
             hand: None,
             seen: None,
-            form: Default::default(),
+            form: Form::default(),
             diff: None,
             detail: None,
             source: None,
@@ -247,7 +247,7 @@ impl BoardView {
         }
         self.keys_pressed += 1;
         let failure = self.notice.take().filter(|notice| matches!(notice, Notice::Failed(_)));
-        if self.form.1 {
+        if self.form.is_open {
             return self.fill_in(&input);
         } else if self.diff.is_some() {
             return self.review(screen, input).await;

@@ -36,8 +36,8 @@ impl BoardView {
         let [body, status] =
             Layout::vertical([Constraint::Fill(1), Constraint::Length(below.len() as u16)]).areas(body);
         frame.render_widget(Paragraph::new(below), padded(status));
-        if self.form.1 {
-            self.form.0.draw(frame, padded(body));
+        if self.form.is_open {
+            self.form.draw(frame, padded(body));
         } else if let Some(page) = &mut self.diff {
             page.view.draw(frame, body);
         } else if let Some(page) = &mut self.detail {
@@ -53,7 +53,7 @@ impl BoardView {
     }
 
     fn heading(&self) -> (String, String) {
-        if self.form.1 {
+        if self.form.is_open {
             ("File work".to_owned(), "filing starts nothing".to_owned())
         } else if let Some(page) = &self.diff {
             let commit = page.card.commit.as_deref().map_or("", ptln_git::short);
@@ -72,7 +72,7 @@ impl BoardView {
 
     /// What has changed, is going on or has come of it. On the columns it always takes the same room, if it fits.
     fn status(&self, width: usize) -> Vec<Line<'static>> {
-        let is_on_columns = !self.form.1 && self.diff.is_none() && self.detail.is_none();
+        let is_on_columns = !self.form.is_open && self.diff.is_none() && self.detail.is_none();
         let news = self
             .diff
             .as_ref()
@@ -119,7 +119,7 @@ impl BoardView {
     }
 
     fn keys(&self) -> Keys {
-        if self.form.1 {
+        if self.form.is_open {
             return vec![("tab", "next"), ("ctrl-s", "file it"), ("esc", "put it aside")];
         } else if self.hand.is_some() {
             return vec![("↑↓←→", "place"), ("↵", self.drop_label()), ("esc", "put it back")];

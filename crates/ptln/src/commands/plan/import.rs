@@ -52,7 +52,7 @@ pub(super) async fn run(cx: &Context, planner: &Planner, args: Args) -> CommandR
         })
     };
     cx.ui.report(json, || paint(PLAIN, summary(&taken)));
-    refused.iter().for_each(|(card, reason)| cx.ui.warn(&format!("{} was not imported: {reason}", card.id)));
+    refused.iter().for_each(|(card, reason)| cx.ui.warn(format!("{} was not imported: {reason}", card.id)));
     Ok(cx.signal().unwrap_or(if refused.is_empty() { Exit::Done } else { Exit::Failed }))
 }
 
