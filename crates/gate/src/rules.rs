@@ -46,6 +46,8 @@ pub struct Rules {
     pub include: Vec<String>,
     /// Where the checks came from, unless from a committed verify file that the checkout agrees with.
     pub note: Option<String>,
+    /// The files that come from the checkout, since the base commit lacks them.
+    pub uncommitted: Vec<String>,
 }
 
 /// The rule files of the user's checkout as they are now.
@@ -120,6 +122,7 @@ impl Rules {
             teardown: filled(TEARDOWN),
             include,
             note,
+            uncommitted: checkout.keys().filter(|file| !committed.contains_key(*file)).cloned().collect(),
         })
     }
 

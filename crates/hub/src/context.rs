@@ -1,8 +1,9 @@
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use chrono::Utc;
 use ptln_receipts::{Fact, MachineKey, Writer};
-use ptln_store::Transaction;
+use ptln_store::{ItemFilter, Transaction};
 use ptln_vocabulary::{Event, Item, Run, Tally, Task, TaskRequest};
 
 use crate::{CreateRun, Error, Operation};
@@ -102,7 +103,7 @@ impl Context {
     async fn release_item(&self, task: &Task, is_unwanted: bool) -> Result<(), Error> {
         let Some(promotion) = &task.promotion else { return Ok(()) };
         let Some(mut item) = self.transaction.item(&promotion.item).await? else { return Ok(()) };
-        if is_unwanted && self.dependent_of(&item).await?.is_none() {
+        if is_unwanted && self.dependent_of(std::slice::from_ref(&item)).await?.is_none() {
             return self.remove_item(&item.id).await;
         }
         item.comments.extend(task.comments.iter().cloned());
@@ -117,9 +118,11 @@ impl Context {
         self.announce(id, None, Some("removed".to_owned())).await
     }
 
-    /// An item that comes after this one.
-    pub(crate) async fn dependent_of(&self, item: &Item) -> Result<Option<Item>, Error> {
-        let others = self.transaction.items_mentioning(&item.repo, &item.id).await?;
-        Ok(others.into_iter().find(|other| other.after.contains(&item.id)))
+    /// An item that comes after one of `items`, which are of one repository.
+    pub(crate) async fn dependent_of(&self, items: &[Item]) -> Result<Option<Item>, Error> {
+        let (ids, repo): (HashSet<_>, _) =
+            (items.iter().map(|it| &it.id).collect(), items.first().map(|it| it.repo.clone()));
+        let others = self.transaction.items(ItemFilter { repo, ..ItemFilter::default() }).await?;
+        Ok(others.into_iter().find(|other| other.after.iter().any(|id| ids.contains(id))))
     }
 }

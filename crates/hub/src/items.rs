@@ -109,12 +109,10 @@ impl Operation for RemoveItem {
             }
             cx.remove_item(&item.id).await?;
         }
-        for item in &doomed {
-            if let Some(other) = cx.dependent_of(item).await? {
-                return Err(conflict(item, &format!("is needed by {}; remove that first", other.name())));
-            }
+        match cx.dependent_of(&doomed).await? {
+            Some(other) => Err(conflict(&top, &format!("is needed by {}; remove that first", other.name()))),
+            None => Ok(doomed),
         }
-        Ok(doomed)
     }
 }
 

@@ -3,13 +3,14 @@
 //! A request is recorded first. The run's owner carries it out, and if there is none this process
 //! becomes the owner.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use ptln_hub::{AcceptTask, LastCursor, RequestRun, RequestTask};
-use ptln_vocabulary::{Run, RunRequest, Sequel, Task, TaskRequest, TaskStatus};
+use ptln_vocabulary::{Run, RunKind, RunRequest, Sequel, Task, TaskRequest, TaskStatus};
 
 use crate::owner::{Scope, look_into};
-use crate::{Error, Line, Observer, Progress, doctor};
+use crate::{Error, Line, Observer, Progress, doctor, worklist};
 
 /// A lock's release cannot be watched for, so it is looked at this often.
 const OWNER_POLL: Duration = Duration::from_millis(50);
@@ -23,18 +24,30 @@ impl Line {
         request: TaskRequest,
         observer: Observer<'_>,
     ) -> Result<Vec<Task>, Error> {
+        let mut indices = indices.to_vec();
         if request == TaskRequest::Discard {
-            self.require_chain_end(run, indices).await?;
+            self.require_chain_end(run, &indices).await?;
+            indices.extend(self.promoted_to_follow(run, &indices).await?);
         }
         let cursor = self.hub.call(LastCursor).await?;
-        for &index in indices {
+        for &index in &indices {
             if self.is_live(run) && self.task(run, index).await?.status == TaskStatus::Running {
                 let hint = format!("Wait for it, or run `ptln runs stop {}`", run.short_id());
                 return Err(Error::refused(format!("Task {index} is being worked on"), hint));
             }
             self.hub.call(RequestTask { run: run.id.clone(), index, request: request.clone() }).await?;
         }
-        self.see_through(run, indices, cursor, observer).await
+        self.see_through(run, &indices, cursor, observer).await
+    }
+
+    /// The promoted tasks that have not begun and wait for one of `indices`. They go back to the backlog with it.
+    async fn promoted_to_follow(&self, run: &Run, indices: &[u32]) -> Result<Vec<u32>, Error> {
+        let tasks =
+            if run.spec.kind == RunKind::Plan { self.tasks(run).await? } else { return Ok(Vec::new()) };
+        let later: BTreeSet<_> =
+            indices.iter().flat_map(|&index| worklist::dependents(run, &tasks, index)).collect();
+        let waiting = tasks.iter().filter(|task| later.contains(&task.index) && task.branch.is_none());
+        Ok(waiting.map(|task| task.index).filter(|index| !indices.contains(index)).collect())
     }
 
     /// A commit that a later task stands on would stay in the chain, whatever was said of it.

@@ -97,6 +97,10 @@ async fn file_at_once(mut call: Call<'_>) -> Result<String, Error> {
     let mut take = |name| call.arguments.remove(name).filter(|value| !value.is_null());
     let (tree, is_preview) = (take("root").or(take("tree")), take("preview") == Some(true.into()));
     let parent = take("parent_id").as_ref().and_then(Value::as_str).map(str::to_owned);
+    // There is one repository to file in, and work that is filed at once has no ticket to follow.
+    for name in ["project_label", "source_tool", "source_url"] {
+        take(name);
+    }
     let note = read_note(tree.unwrap_or_else(|| call.arguments.clone().into()))?;
     let draft = Draft { parent, thread: call.work.thread.clone(), ..call.planner.new_draft("")? };
     if is_preview {

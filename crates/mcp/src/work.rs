@@ -41,8 +41,9 @@ pub(crate) struct Call<'a> {
 
 impl Call<'_> {
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        crate::arguments::parse(self.arguments.clone())
-            .map_err(|reason| Error::refused(reason, "Nothing was done"))
+        // Models give an empty id for one that they mean to leave out.
+        let given = self.arguments.clone().into_iter().filter(|(_, value)| value != "").collect();
+        crate::arguments::parse(given).map_err(|reason| Error::refused(reason, "Nothing was done"))
     }
 }
 

@@ -26,12 +26,13 @@ impl Planner {
     /// Adds `note` to the draft as that now is, and stores it.
     pub async fn note(&self, draft: &Draft, note: Note) -> Result<Draft, Error> {
         let mut draft = if draft.revision == 0 { draft.clone() } else { self.draft(&draft.id).await? };
+        let planner = self.trusting(&note);
         self.take_in(&mut draft, note)?;
+        planner.keep_trust()?;
         Ok(self.hub().call(SaveDraft(draft)).await?)
     }
 
     pub(crate) fn take_in(&self, draft: &mut Draft, note: Note) -> Result<(), Error> {
-        self.vouch_for(&note)?;
         draft.author = draft.author.max(self.author);
         note.apply_to(draft)
     }

@@ -27,7 +27,7 @@ pub(crate) struct Obstacle {
 
 impl Planner {
     /// Refuses unless all that `tasks` come after is among them, or can be built on.
-    pub(crate) async fn prerequisites(&self, tasks: &[&Item], base: &Rehearsal) -> Result<Earlier, Error> {
+    pub(crate) async fn prerequisites(&self, tasks: &[Item], base: &Rehearsal) -> Result<Earlier, Error> {
         let own: BTreeSet<_> = tasks.iter().map(|task| &task.id).collect();
         let others: BTreeSet<_> =
             tasks.iter().flat_map(|task| &task.after).filter(|id| !own.contains(id)).collect();

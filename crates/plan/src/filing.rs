@@ -21,6 +21,8 @@ pub struct Filed {
     pub warnings: Vec<String>,
     /// The commands that wait for approval.
     pub unproven: Vec<String>,
+    /// How each acceptance command fails on the base.
+    pub failures: Vec<String>,
     /// What was filed before and looks like the same work.
     pub overlaps: Vec<Item>,
 }
@@ -40,8 +42,9 @@ impl Planner {
 
     /// Files `note` on top of a [new draft](Planner::new_draft), of which nothing is kept if it is refused.
     pub async fn file(&self, mut draft: Draft, note: Note, observer: Observer<'_>) -> Result<Filing, Error> {
+        let planner = self.trusting(&note);
         self.take_in(&mut draft, note)?;
-        self.finalize(&draft, observer).await
+        planner.finalize(&draft, observer).await
     }
 
     /// Files a draft if the gate lets it through.
@@ -57,9 +60,10 @@ impl Planner {
     }
 
     pub(crate) async fn put_on_file(&self, draft: &Draft, passed: Assessment) -> Result<Filed, Error> {
-        let Assessment { items, warnings, unproven, .. } = passed;
+        let Assessment { items, warnings, unproven, failures, .. } = passed;
+        self.keep_trust()?;
         self.hub().call(FileItems { draft: draft.clone(), items: items.clone() }).await?;
-        Ok(Filed { items, warnings, unproven, overlaps: Vec::new() })
+        Ok(Filed { items, warnings, unproven, failures, overlaps: Vec::new() })
     }
 
     pub(crate) async fn base(&self, observer: Observer<'_>) -> Result<Rehearsal, Error> {

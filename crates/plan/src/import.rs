@@ -5,7 +5,7 @@ use ptln_line::Observer;
 use ptln_vocabulary::{Author, Background, Criterion, ItemKind, Source, text};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use crate::note::one_line;
+use crate::written::one_line;
 use crate::{Error, Found, Note, Planner};
 
 #[derive(Clone, Debug, Default)]
@@ -125,7 +125,9 @@ fn criteria_in(markdown: &str) -> Vec<Criterion> {
     let (mut criteria, mut is_listing, mut words, mut code) = (Vec::new(), false, String::new(), Vec::new());
     for event in Parser::new(markdown) {
         match event {
-            Event::Start(Tag::Heading { .. } | Tag::Item) => (words, code) = Default::default(),
+            Event::Start(Tag::Heading { .. } | Tag::Item | Tag::Paragraph) => {
+                (words, code) = Default::default()
+            }
             Event::Text(text) => words += &text,
             Event::SoftBreak | Event::HardBreak => words.push(' '),
             Event::Code(span) => {
@@ -133,6 +135,10 @@ fn criteria_in(markdown: &str) -> Vec<Criterion> {
                 code.push(span.to_string());
             }
             Event::End(TagEnd::Heading(_)) => is_listing = words.to_lowercase().contains("acceptance"),
+            // A line in bold often stands for a heading.
+            Event::End(TagEnd::Paragraph) if words.to_lowercase().starts_with("acceptance criteria") => {
+                is_listing = true
+            }
             Event::End(TagEnd::Item) if is_listing => {
                 let entry = std::mem::take(&mut words);
                 let text = ["[ ]", "[x]", "[X]"]

@@ -1,5 +1,7 @@
 //! Finding and changing what has been filed.
 
+use std::collections::{HashMap, HashSet};
+
 use ptln_hub::{ItemFilter, ListItems, RemoveItem, ReviseItems};
 use ptln_line::Observer;
 use ptln_vocabulary::{Item, ItemKind, Outline, short_id, text};
@@ -43,6 +45,7 @@ impl Planner {
     /// Removes an item with its parts, and gives them.
     pub async fn remove(&self, item: &Item) -> Result<Vec<Item>, Error> {
         let removed = self.hub().call(RemoveItem { id: item.id.clone() }).await?;
+        self.rescore(item, &[], "lost a part").await?;
         self.line.forget_consultations(&self.repo, short_id(&item.id)).map(|()| removed)
     }
 
@@ -71,14 +74,18 @@ impl Planner {
                 "Comment on it on the board, or send it back to the backlog",
             ));
         }
-        self.vouch_for(&note)?;
+        // A command that only stays as it was is not this author's.
+        let mut own = note.clone();
+        own.criteria.iter_mut().for_each(|all| all.retain(|criterion| !item.criteria.contains(criterion)));
+        let planner = self.trusting(&own);
         let Item { title, document, targets, criteria, .. } = item.clone();
         let Outline { title, document, targets, criteria, .. } =
             note.over(Outline { title, document, targets, criteria, ..Outline::default() });
         let edited = Item { title, document, targets, criteria, ..item.clone() };
         let base = if edited.criteria == item.criteria { None } else { Some(self.base(observer).await?) };
-        let found = self.gate(vec![edited], Vec::new(), base.as_ref().map(|base| (base, observer))).await?;
-        self.keep(found, "edited").await
+        let found =
+            planner.gate(vec![edited], Vec::new(), base.as_ref().map(|base| (base, observer))).await?;
+        planner.keep(found, "edited").await
     }
 
     /// Puts what waits under `item` through the gate again, as after an approval, and keeps what that proves.
@@ -95,7 +102,7 @@ impl Planner {
         let (tree, base) = (self.tree_of(item).await?, self.base(observer).await?);
         let waiting = containers_of(item, &tree).into_iter().chain(item.with_parts(&tree));
         let criteria = waiting.filter(|part| part.build.is_none()).flat_map(|part| &part.criteria);
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let commands = criteria.filter_map(|criterion| criterion.command.as_ref());
         Ok(commands.filter(|it| seen.insert(*it) && !self.may_run(it, &base)).cloned().collect())
     }
@@ -103,20 +110,28 @@ impl Planner {
     /// Stores what passed. Scores follow from the whole tree, so the rest of that is scored again too.
     async fn keep(&self, mut found: Assessment, message: &str) -> Result<Assessment, Error> {
         let Some(first) = found.items.first().filter(|_| found.passes()) else { return Ok(found) };
-        let stored = self.tree_of(first).await?;
-        let judged: std::collections::HashMap<_, _> =
-            found.items.iter().map(|item| (&item.id, item)).collect();
-        let top = stored.iter().filter(|item| item.id == item.root).flat_map(|top| top.with_parts(&stored));
-        let before: Vec<_> = top.collect();
+        self.keep_trust()?;
+        found.items = self.rescore(first, &found.items, message).await?;
+        Ok(found)
+    }
+
+    /// Scores the tree of `member` with `edited` in it, stores what that changes, and gives `edited` as scored.
+    async fn rescore(&self, member: &Item, edited: &[Item], message: &str) -> Result<Vec<Item>, Error> {
+        let (stored, edited): (_, HashMap<_, _>) =
+            (self.tree_of(member).await?, edited.iter().map(|it| (&it.id, it)).collect());
+        let before: Vec<_> = stored
+            .iter()
+            .filter(|item| item.id == item.root)
+            .flat_map(|top| top.with_parts(&stored))
+            .collect();
         let mut tree: Vec<_> =
-            before.iter().map(|&item| judged.get(&item.id).copied().unwrap_or(item).clone()).collect();
+            before.iter().map(|&item| edited.get(&item.id).copied().unwrap_or(item).clone()).collect();
         readiness::score(&mut tree);
         let changed =
             tree.iter().zip(before).filter(|(now, before)| now != before).map(|(now, _)| now.clone());
         self.revise(changed.collect(), message).await?;
-        tree.retain(|item| judged.contains_key(&item.id));
-        found.items = tree;
-        Ok(found)
+        tree.retain(|item| edited.contains_key(&item.id));
+        Ok(tree)
     }
 
     pub(crate) async fn revise(&self, items: Vec<Item>, message: &str) -> Result<(), Error> {

@@ -4,6 +4,7 @@
 //! Filing starts nothing.
 
 mod approvals;
+mod breakage;
 mod drafts;
 mod earlier;
 mod filing;
@@ -13,6 +14,7 @@ mod items;
 mod lineup;
 pub mod marks;
 mod note;
+mod order;
 mod overlap;
 mod promotion;
 mod readiness;
@@ -21,7 +23,9 @@ mod specificity;
 mod target;
 mod tree;
 mod trial;
+mod written;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use filing::{Filed, Filing};
@@ -42,6 +46,8 @@ pub struct Planner {
     dir: PathBuf,
     repo: PathBuf,
     author: Author,
+    /// The commands that a person has just written, which are approved once what they wrote is kept.
+    vouched: BTreeSet<String>,
 }
 
 /// What an id names.
@@ -71,7 +77,13 @@ impl Planner {
     /// The caller vouches for `author`: a person's commands run without being approved.
     pub async fn open(line: Line, dir: &Path, author: Author) -> Result<Self, Error> {
         let repo = ptln_git::Repo::discover(ptln_process::Launcher::direct(), dir).await?;
-        Ok(Self { line, dir: repo.checkout().to_owned(), repo: repo.identity().to_owned(), author })
+        Ok(Self {
+            line,
+            dir: repo.checkout().to_owned(),
+            repo: repo.identity().to_owned(),
+            author,
+            vouched: BTreeSet::new(),
+        })
     }
 
     /// The same plans, for what an agent or another tool has written.

@@ -3,19 +3,18 @@
 use std::collections::{BTreeSet, HashMap};
 
 use ptln_line::Rehearsal;
-use ptln_vocabulary::{Criterion, Direction, Item, ItemKind, Promotion};
+use ptln_vocabulary::{Criterion, Direction, Item, ItemKind, Parts, Promotion};
 
 use crate::earlier::Earlier;
 use crate::items::containers_of;
-use crate::{Error, Planner, tree};
+use crate::trial::proofs_of;
+use crate::{Error, Lack, Planner, Requirement, order};
 
 pub(crate) struct Lineup {
     /// Each follows those that it comes after.
     pub(crate) tasks: Vec<Item>,
     /// Each comes before its parts, and has only the criteria that hold in this run.
     pub(crate) containers: Vec<Item>,
-    /// Whether each task simply comes after the last, as when none says what it depends on.
-    pub(crate) is_chain: bool,
     pub(crate) earlier: Earlier,
     pub(crate) warnings: Vec<String>,
 }
@@ -27,68 +26,52 @@ impl Planner {
         tree: &[Item],
         base: &Rehearsal,
     ) -> Result<Lineup, Error> {
-        let all = tasks_of(item, tree);
-        let waiting: Vec<_> = all.iter().copied().filter(|task| task.is_planned()).collect();
-        let mut lineup = Lineup {
-            earlier: self.prerequisites(&waiting, base).await?,
-            tasks: tree::in_order(waiting)
-                .map_err(|cycle| Error::refused(cycle, "Remove one of them"))?
-                .into_iter()
-                .cloned()
-                .collect(),
-            containers: Vec::new(),
-            is_chain: all.iter().all(|task| task.after.is_empty()),
-            warnings: Vec::new(),
-        };
-        if lineup.is_chain {
-            let before: HashMap<_, _> = all.windows(2).map(|pair| (&pair[1].id, &pair[0].id)).collect();
-            for task in &mut lineup.tasks {
-                task.after.extend(before.get(&task.id).copied().cloned());
+        let parts = Parts::of(tree);
+        let within: BTreeSet<_> = parts.tasks(item).into_iter().map(|task| &task.id).collect();
+        let top = tree.iter().find(|it| it.id == item.root).unwrap_or(item);
+        let linked =
+            order::with_links(top, &parts).map_err(|cycle| Error::refused(cycle, "Remove one of them"))?;
+        let (mut tasks, mut wishes) = (Vec::new(), Vec::new());
+        for (task, links) in
+            linked.into_iter().filter(|(task, _)| within.contains(&task.id) && task.is_planned())
+        {
+            let (inner, outer): (Vec<_>, Vec<_>) =
+                links.into_iter().partition(|link| within.contains(&link.id));
+            let after = task.after.iter().chain(inner.into_iter().map(|link| &link.id)).cloned().collect();
+            wishes.extend(outer.into_iter().map(|link| (tasks.len(), link)));
+            tasks.push(Item { after, ..task.clone() });
+        }
+        let earlier = self.prerequisites(&tasks, base).await?;
+        let mut lineup = Lineup { tasks, containers: Vec::new(), earlier, warnings: Vec::new() };
+        // A person who picks a part out of a chain may mean it to go ahead.
+        for (at, link) in wishes {
+            match self.reach(link, base, &mut lineup.earlier).await? {
+                None => lineup.tasks[at].after.push(link.id.clone()),
+                Some(obstacle) => {
+                    let (name, link, state) = (lineup.tasks[at].name(), link.name(), obstacle.state);
+                    lineup.warnings.push(format!("{name} is built without {link}, which {state}"));
+                }
             }
         }
-        self.keep_what_can_be_built_on(&mut lineup, tree, base).await?;
         self.find_containers(&mut lineup, item, tree, base).await?;
         Ok(lineup)
     }
 
-    /// A chain's order is only a default, so a link that started by itself and cannot be built on holds nothing up.
-    async fn keep_what_can_be_built_on(
-        &self,
-        lineup: &mut Lineup,
-        tree: &[Item],
-        base: &Rehearsal,
-    ) -> Result<(), Error> {
-        let promoted: HashMap<_, _> =
-            tree.iter().filter(|it| it.build.is_some()).map(|it| (&it.id, it)).collect();
-        for task in lineup.tasks.iter_mut().filter(|_| lineup.is_chain) {
-            let Some(before) = task.after.first().and_then(|id| promoted.get(id)) else { continue };
-            if let Some(obstacle) = self.reach(before, base, &mut lineup.earlier).await? {
-                lineup.warnings.push(format!(
-                    "{} is built without {}, which {}",
-                    task.name(),
-                    before.name(),
-                    obstacle.state
-                ));
-                task.after.clear();
-            }
-        }
-        Ok(())
-    }
-
     /// A container's guards always hold. Its other criteria are about the whole of it, and so hold only if this
     /// run completes it on a tree that has all of it.
-    async fn find_containers(
+    async fn find_containers<'a>(
         &self,
         lineup: &mut Lineup,
-        item: &Item,
-        tree: &[Item],
+        item: &'a Item,
+        tree: &'a [Item],
         base: &Rehearsal,
     ) -> Result<(), Error> {
         let starting: BTreeSet<_> = lineup.tasks.iter().map(|task| task.id.clone()).collect();
-        let inner = item.with_parts(tree).into_iter().filter(|it| it.kind != ItemKind::Task);
+        let parts = Parts::of(tree);
+        let inner = parts.under(item).into_iter().filter(|it| it.kind != ItemKind::Task);
         for container in containers_of(item, tree).into_iter().chain(inner) {
             let (now, others): (Vec<_>, Vec<_>) =
-                tasks_of(container, tree).into_iter().partition(|it| starting.contains(&it.id));
+                parts.tasks(container).into_iter().partition(|it| starting.contains(&it.id));
             if now.is_empty() {
                 continue;
             }
@@ -129,7 +112,7 @@ impl Lineup {
     /// Each task has its own criteria and its containers' guards. The rest of a container's go to its last task,
     /// which is made to come after the others.
     pub(crate) fn deal_criteria(&mut self, tree: &[Item]) -> Vec<Criterion> {
-        let first = self.first();
+        let (first, all) = (self.first(), Parts::of(tree));
         let on = |at: usize, criterion: &Criterion| Criterion {
             task: Some(first + at as u32),
             ..criterion.clone()
@@ -141,7 +124,7 @@ impl Lineup {
             .flat_map(|(at, task)| task.criteria.iter().map(move |it| on(at, it)));
         let mut criteria: Vec<_> = own.collect();
         for container in self.containers.iter().filter(|container| !container.criteria.is_empty()) {
-            let parts: BTreeSet<_> = tasks_of(container, tree).into_iter().map(|task| &task.id).collect();
+            let parts: BTreeSet<_> = all.tasks(container).into_iter().map(|task| &task.id).collect();
             let places: Vec<_> =
                 (0..self.tasks.len()).filter(|&at| parts.contains(&self.tasks[at].id)).collect();
             let (guards, of_whole): (Vec<_>, Vec<_>) =
@@ -170,6 +153,28 @@ impl Lineup {
         self.tasks.iter().map(promotion).collect()
     }
 
+    /// A task whose acceptance command would pass before it began, having proved a task that it builds on.
+    pub(crate) fn repeated_proof(&self) -> Option<Lack> {
+        let mut inherited: HashMap<&String, BTreeSet<&String>> = HashMap::new();
+        let (mut seen, all) = (BTreeSet::new(), self.tasks.iter().flat_map(proofs_of));
+        let repeated: BTreeSet<_> = all.filter(|command| !seen.insert(*command)).collect();
+        for task in &self.tasks {
+            let mut proved: BTreeSet<_> =
+                task.after.iter().filter_map(|id| inherited.get(id)).flatten().copied().collect();
+            if let Some(command) = proofs_of(task).find(|command| proved.contains(command)) {
+                let why = "will pass before it begins, since it proves a task that this one builds on";
+                return Some(Lack::new(
+                    Requirement::Provable,
+                    Some(task),
+                    format!("`{command}` {why}; make it a guard, and add a check of its own"),
+                ));
+            }
+            proved.extend(proofs_of(task).filter(|command| repeated.contains(command)));
+            inherited.insert(&task.id, proved);
+        }
+        None
+    }
+
     /// What the gate is to judge. A task that comes after only what is in the base has nothing left to wait for.
     pub(crate) fn for_the_gate(&self) -> Vec<Item> {
         let is_awaited = |id: &&String| self.earlier.found.get(*id) != Some(&None);
@@ -179,8 +184,4 @@ impl Lineup {
         };
         self.containers.iter().cloned().chain(self.tasks.iter().map(task)).collect()
     }
-}
-
-fn tasks_of<'a>(item: &'a Item, tree: &'a [Item]) -> Vec<&'a Item> {
-    item.with_parts(tree).into_iter().filter(|part| part.kind == ItemKind::Task).collect()
 }

@@ -40,17 +40,40 @@ impl Planner {
 
     /// As [`Planner::promote`], for a caller that will own the run itself.
     pub async fn queue(&self, item: &Item, start: Start, observer: Observer<'_>) -> Result<Promoted, Error> {
-        let tree = self.tree_of(item).await?;
-        let item = tree.iter().find(|it| it.id == item.id).unwrap_or(item);
-        if !item.with_parts(&tree).iter().any(|part| part.is_planned()) {
-            let message = format!("{} has been promoted already", item.name());
-            return Err(Error::refused(message, "`ptln board` shows how far it has got"));
-        }
         self.require_latitude(&start)?;
         let base =
             self.line.rehearsal(&self.dir, start.base.as_deref(), start.options.clone(), observer).await?;
+        if let Some(file) = self.doubtful_rules(&base) {
+            let message =
+                format!("{file} is not committed, so only a person may start work that it would govern");
+            return Err(Error::refused(message, "Nothing has started. Commit it to the base branch"));
+        }
+        let mut tree = self.tree_of(item).await?;
+        // They have been approved by way of another item, and its score should no longer say otherwise.
+        if item.with_parts(&tree).iter().flat_map(|part| &part.unproven).any(|it| self.is_approved(it)) {
+            self.prove(item, observer).await?;
+            tree = self.tree_of(item).await?;
+        }
+        let item = tree.iter().find(|it| it.id == item.id).unwrap_or(item);
+        if !item.with_parts(&tree).iter().any(|part| part.is_planned()) {
+            let state = if item.with_parts(&tree).iter().any(|it| it.build.is_some()) {
+                "has been promoted already"
+            } else {
+                "has no tasks"
+            };
+            return Err(Error::refused(
+                format!("{} {state}", item.name()),
+                "`ptln board` shows all the work",
+            ));
+        }
         let mut lineup = self.line_up(item, &tree, &base).await?;
-        let found = self.gate(lineup.for_the_gate(), Vec::new(), Some((&base, observer))).await?;
+        let found = self
+            .gate(
+                lineup.for_the_gate(),
+                lineup.repeated_proof().into_iter().collect(),
+                Some((&base, observer)),
+            )
+            .await?;
         require_pass(item, &found)?;
         let mut warnings = [std::mem::take(&mut lineup.warnings), found.warnings].concat();
 
@@ -91,7 +114,7 @@ impl Planner {
         let run = match joined {
             Some(run) => self.line.extend(&run, order, observer).await.map(|()| run.id)?,
             None => {
-                fill_in(&mut order.options, &base, if lineup.is_chain { 1 } else { lineup.tasks.len() });
+                fill_in(&mut order.options, &base, lineup.tasks.len());
                 self.line.file(order, false, observer).await?.run
             }
         };
@@ -119,9 +142,9 @@ fn require_pass(item: &Item, found: &Assessment) -> Result<(), Error> {
         return Err(Error::refused(found.refusal(&format!("{name} cannot start")), hint));
     }
     if !found.unproven.is_empty() {
-        let message = format!("Nobody has approved what {name} runs:\n{}", render::commands(&found.unproven));
-        let hint = format!("Nothing has started. The machine's owner can run `ptln plan approve {id}`");
-        return Err(Error::refused(message.trim_end(), hint));
+        let commands = render::commands(&found.unproven);
+        let message = format!("Nobody has approved what {name} runs:\n{commands}Nothing has started");
+        return Err(Error::refused(message, format!("The machine's owner can run `ptln plan approve {id}`")));
     }
     Ok(())
 }

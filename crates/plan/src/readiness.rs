@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use ptln_vocabulary::{Direction, Item, ItemKind, Readiness, text};
+use ptln_vocabulary::{Item, ItemKind, Readiness, text};
 use regex::Regex;
 
 use crate::specificity::{MAX_TASK_CHARS, size_of};
 use crate::target;
+use crate::trial::proofs_of;
 
 const THIN_DOCUMENT_CHARS: usize = 60;
 const MANY_TARGETS: usize = 12;
@@ -25,7 +26,9 @@ pub(crate) fn score(items: &mut [Item]) {
     for item in items.iter_mut().rev() {
         let mut readiness = match item.kind {
             ItemKind::Task => of_task(item, assumptions),
-            _ => weakest.remove(&item.id).unwrap_or_default(),
+            _ => weakest
+                .remove(&item.id)
+                .unwrap_or(Readiness { score: 1, reasons: vec!["it has no tasks".to_owned()] }),
         };
         if let Some(doubts) = item.doubts.as_ref().filter(|doubts| doubts.score < readiness.score) {
             let why: String = doubts.reasons.iter().map(|reason| format!(": {reason}")).collect();
@@ -44,11 +47,10 @@ pub(crate) fn score(items: &mut [Item]) {
 
 fn of_task(task: &Item, assumptions: usize) -> Readiness {
     let targets = target::of(task);
-    let is_provable =
-        task.criteria.iter().any(|it| it.direction == Direction::Acceptance && it.command.is_some());
+    let is_provable = proofs_of(task).next().is_some();
     let deductions = [
         (targets.is_empty() || !is_provable, 4, "it lacks a target or an acceptance command".to_owned()),
-        (!task.unproven.is_empty(), 2, "its commands are unproven until they are approved".to_owned()),
+        (!task.unproven.is_empty(), 2, "its commands are unproven on the base".to_owned()),
         (task.document.chars().count() < THIN_DOCUMENT_CHARS, 1, "its document says little".to_owned()),
         (
             size_of(task) > MAX_TASK_CHARS * 3 / 4 || targets.len() > MANY_TARGETS,
@@ -69,8 +71,7 @@ fn of_task(task: &Item, assumptions: usize) -> Readiness {
 
 /// Warnings of commands that right work would fail, if it called its test something else.
 pub(crate) fn pins(item: &Item) -> impl Iterator<Item = String> {
-    let proving = item.criteria.iter().filter(|criterion| criterion.direction == Direction::Acceptance);
-    proving.filter_map(|criterion| criterion.command.as_deref()).filter_map(|command| {
+    proofs_of(item).filter_map(|command| {
         let is_told = |name: &&str| {
             item.targets.iter().chain([&item.title, &item.document]).any(|it| it.contains(name))
         };

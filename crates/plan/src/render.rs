@@ -1,5 +1,6 @@
 //! Plans as text, for people and for agents. None of it is yet safe to print on a terminal.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use ptln_vocabulary::{Background, Criterion, Direction, Draft, Item, ItemKind, Readiness, short_id, text};
@@ -12,7 +13,8 @@ const ITEMS_LISTED: usize = 60;
 
 /// The plan document: `items`, each before its parts, and then how they came about.
 pub fn document(items: &[Item]) -> String {
-    let mut out = String::new();
+    let (mut out, titles): (_, HashMap<_, _>) =
+        (String::new(), items.iter().map(|it| (&it.id, &it.title)).collect());
     for (item, depth) in with_depths(items) {
         let title = if item.title.is_empty() { "Untitled" } else { &item.title };
         let score = format!("{}/{}", item.readiness.score, Readiness::BEST);
@@ -24,14 +26,9 @@ pub fn document(items: &[Item]) -> String {
             item.readiness.reasons.join("; ")
         )
         .ok();
-        let needed =
-            items.iter().filter(|other| item.after.contains(&other.id)).map(|it| format!("\"{}\"", it.title));
-        let outside = item
-            .after
-            .iter()
-            .filter(|id| items.iter().all(|it| it.id != **id))
-            .map(|id| short_id(id).to_owned());
-        out += &labelled("After", &needed.chain(outside).collect::<Vec<_>>());
+        let name =
+            |id: &String| titles.get(id).map_or(short_id(id).to_owned(), |title| format!("\"{title}\""));
+        out += &labelled("After", &item.after.iter().map(name).collect::<Vec<_>>());
         out += &paragraph(&item.document);
         out += &labelled("Targets", &item.targets);
         out += &list(item.criteria.iter().map(criterion));
@@ -78,6 +75,7 @@ pub fn standing(draft: &Draft, assessment: &Assessment, to_file: &str) -> String
     let mut out = format!("Draft {}: {}\n\n", short_id(&draft.id), text::headline(draft.title(), 80));
     out += &section("Open questions", open_questions(&draft.background));
     out += &section("Assumptions", draft.background.assumptions.iter().cloned());
+    let has_no_criteria = assessment.lacks.iter().any(|lack| lack.requirement == Requirement::Criteria);
     let line = |requirement: &Requirement| {
         let lacks: Vec<_> = assessment
             .lacks
@@ -87,6 +85,7 @@ pub fn standing(draft: &Draft, assessment: &Assessment, to_file: &str) -> String
             .collect();
         match requirement {
             Requirement::Trial if lacks.is_empty() => "[ ] trial: commands are tried on filing".to_owned(),
+            Requirement::Provable if lacks.is_empty() && has_no_criteria => format!("[ ] {requirement}"),
             _ if lacks.is_empty() => format!("[x] {requirement}"),
             Requirement::Questions => format!("[ ] {requirement}"),
             _ => format!("[ ] {requirement}: {}", text::some_of(&lacks, 5)),
@@ -104,10 +103,11 @@ pub fn standing(draft: &Draft, assessment: &Assessment, to_file: &str) -> String
 }
 
 /// What was filed, and that nothing has started.
-pub fn filed(Filed { items, warnings, unproven, overlaps }: &Filed) -> String {
+pub fn filed(Filed { items, warnings, unproven, failures, overlaps }: &Filed) -> String {
     let id = short_id(&items[0].id);
     let mut out = format!("Filed. {NOTHING_STARTED}.\n\n{}\n", outline(items));
     out += &section("Warnings", warnings.iter().take(10).cloned());
+    out += &section("On the base", failures.iter().take(10).cloned());
     out += &overlapping(overlaps);
     if !unproven.is_empty() {
         out += &format!(

@@ -56,6 +56,8 @@ pub struct Assessment {
     pub warnings: Vec<String>,
     /// The commands that were not tried, since nobody has approved them.
     pub unproven: Vec<String>,
+    /// How each acceptance command fails on the base.
+    pub failures: Vec<String>,
     /// What was judged, with its readiness.
     pub items: Vec<Item>,
 }
@@ -93,6 +95,8 @@ impl Planner {
         }
         found.lacks.sort_by_key(|lack| lack.requirement);
         found.warnings.extend(found.items.iter().flat_map(readiness::pins));
+        let mut seen = std::collections::HashSet::new();
+        found.warnings.retain(|warning| seen.insert(warning.clone()));
         readiness::score(&mut found.items);
         Ok(found)
     }

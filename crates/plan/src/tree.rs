@@ -1,10 +1,14 @@
-//! From an outline to items: their kinds, what each comes after, and an order that respects that.
+//! From an outline to items: their kinds, and what each comes after.
 
 use std::collections::{BTreeSet, HashMap};
 
 use ptln_vocabulary::{Draft, Item, ItemKind, Outline, Readiness, text};
 
+use crate::order::in_order;
 use crate::{Error, Found, Lack, Planner, Requirement};
+
+/// Of all the tasks of a plan together. Each task of a container that depends on another has all of that one's.
+const MAX_DEPENDENCIES: usize = 200_000;
 
 /// A draft's items, each before its parts, and what is wrong with how they fit together.
 pub(crate) struct Tree {
@@ -15,7 +19,6 @@ pub(crate) struct Tree {
 /// Where an item came from in the outline.
 struct Node<'a> {
     outline: &'a Outline,
-    /// The places of it and its siblings.
     parent: Option<usize>,
     children: Vec<usize>,
     /// Its parts are the nodes that follow it, up to here.
@@ -38,19 +41,25 @@ impl Planner {
                 by_name.entry(name.to_lowercase()).or_default().insert(at);
             }
         }
+        let mut dependencies = 0;
         for (at, node) in nodes.iter().enumerate() {
             for name in &node.outline.depends_on {
                 let siblings = node.parent.map_or(&[][..], |parent| &nodes[parent].children);
                 let numbered = name.trim_start_matches('#').parse::<usize>().ok();
                 let numbered = numbered.and_then(|number| siblings.get(number.checked_sub(1)?));
-                let needed = match (by_name.get(&name.to_lowercase()), numbered) {
-                    (Some(places), _) if places.len() > 1 => Err("names several parts; give each a `key`"),
-                    (Some(places), _) => Ok(places.iter().flat_map(|&it| tree.tasks(it, &nodes)).collect()),
-                    (None, Some(&place)) => Ok(tree.tasks(place, &nodes)),
-                    (None, None) => {
-                        self.filed_tasks(name).await?.ok_or("is no part of the plan and no filed item")
+                let named = by_name.get(&name.to_lowercase());
+                let needed = match named.and_then(BTreeSet::first).or(numbered) {
+                    _ if named.is_some_and(|places| places.len() > 1) => {
+                        Err("names several parts; give each a `key`")
                     }
+                    Some(&place) => Ok(tree.join(at, place, &nodes)),
+                    None => self.filed_tasks(name).await?.ok_or("is no part of the plan and no filed item"),
                 };
+                dependencies += needed.as_ref().map_or(0, Vec::len) * (node.end - at);
+                if dependencies > MAX_DEPENDENCIES {
+                    let message = format!("The plan's tasks have more than {MAX_DEPENDENCIES} dependencies");
+                    return Err(Error::refused(message, "Split it, or depend on single tasks"));
+                }
                 match needed {
                     Ok(needed) => {
                         tree.items[at..node.end].iter_mut().for_each(|item| come_after(item, &needed))
@@ -69,7 +78,7 @@ impl Planner {
 
     async fn filed_tasks(&self, id: &str) -> Result<Option<Vec<String>>, Error> {
         // A mistyped number must not pass for the start of some id.
-        const SHORTEST_ID: usize = 6;
+        const SHORTEST_ID: usize = 4;
         match self.find(id).await {
             Ok(Found::Item(item)) if id.len() >= SHORTEST_ID => {
                 let tree = self.tree_of(&item).await?;
@@ -113,6 +122,7 @@ impl Tree {
             targets: outline.targets.clone(),
             criteria: outline.criteria.clone(),
             doubts: outline.readiness.map(|score| Readiness { score, reasons: note }),
+            is_chain: kind != ItemKind::Task,
             author: draft.author,
             ..Item::default()
         };
@@ -132,9 +142,14 @@ impl Tree {
         nodes[at].end = nodes.len();
     }
 
-    /// The ids of the tasks at or under a place.
-    fn tasks(&self, at: usize, nodes: &[Node<'_>]) -> Vec<String> {
-        let tasks = self.items[at..nodes[at].end].iter().filter(|item| item.kind == ItemKind::Task);
+    /// Notes that the part `at` depends on the part `needed`, and gives the ids of the tasks of that.
+    fn join(&mut self, at: usize, needed: usize, nodes: &[Node<'_>]) -> Vec<String> {
+        // The container in which their ways part has said how its parts go together.
+        let mut above = std::iter::successors(nodes[at].parent, |&at| nodes[at].parent);
+        if let Some(container) = above.find(|&it| (it..nodes[it].end).contains(&needed)) {
+            self.items[container].is_chain = false;
+        }
+        let tasks = self.items[needed..nodes[needed].end].iter().filter(|item| item.kind == ItemKind::Task);
         tasks.map(|task| task.id.clone()).collect()
     }
 
@@ -148,66 +163,5 @@ fn come_after(item: &mut Item, needed: &[String]) {
         item.after.extend_from_slice(needed);
         item.after.sort();
         item.after.dedup();
-    }
-}
-
-/// `items` in their own order, but for each following those of them that it comes after. An error names a cycle.
-pub(crate) fn in_order(items: Vec<&Item>) -> Result<Vec<&Item>, String> {
-    let place: HashMap<_, _> = items.iter().enumerate().map(|(at, item)| (&item.id, at)).collect();
-    let needs = |at: usize| items[at].after.iter().filter_map(|id| place.get(id).copied());
-    let (mut unmet, mut followers) = (vec![0; items.len()], vec![Vec::new(); items.len()]);
-    for at in 0..items.len() {
-        for needed in needs(at) {
-            unmet[at] += 1;
-            followers[needed].push(at);
-        }
-    }
-    let mut ready: BTreeSet<_> = (0..items.len()).filter(|&at| unmet[at] == 0).collect();
-    let mut ordered = Vec::new();
-    while let Some(at) = ready.pop_first() {
-        ordered.push(items[at]);
-        for &follower in &followers[at] {
-            unmet[follower] -= 1;
-            ready.extend((unmet[follower] == 0).then_some(follower));
-        }
-    }
-    let Some(stuck) = unmet.iter().position(|&count| count > 0) else { return Ok(ordered) };
-    let next = |&at: &usize| needs(at).find(|&needed| unmet[needed] > 0);
-    // After as many steps as there are items, the walk has left whatever only leads to the cycle.
-    let first = std::iter::successors(Some(stuck), next).nth(items.len()).unwrap_or(stuck);
-    let rest = std::iter::successors(next(&first), next).take_while(|&at| at != first);
-    let title = |at: usize| format!("\"{}\"", text::headline(&items[at].title, 60));
-    let names: Vec<_> = [first].into_iter().chain(rest.take(10)).chain([first]).map(title).collect();
-    Err(format!("its tasks depend on each other in a cycle: {}", names.join(" after ")))
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(6), ..ProptestConfig::default() })]
-
-        #[test]
-        fn there_is_an_order_unless_there_is_a_cycle(edges in prop::collection::vec((0..6usize, 0..6usize), 0..8)) {
-            let mut items: Vec<_> = (0..6).map(|n| Item { id: n.to_string(), ..Item::default() }).collect();
-            let mut reaches = [[false; 6]; 6];
-            for &(from, to) in &edges {
-                come_after(&mut items[from], &[to.to_string()]);
-                reaches[from][to] = true;
-            }
-            for (via, from, to) in (0..216).map(|n| (n / 36, n / 6 % 6, n % 6)) {
-                reaches[from][to] |= reaches[from][via] && reaches[via][to];
-            }
-            match in_order(items.iter().collect()) {
-                Ok(ordered) => {
-                    let at = |n: usize| ordered.iter().position(|item| item.id == n.to_string()).unwrap();
-                    prop_assert!(ordered.len() == 6 && edges.iter().all(|&(from, to)| at(to) < at(from)));
-                }
-                Err(_) => prop_assert!((0..6).any(|n| reaches[n][n])),
-            }
-        }
     }
 }

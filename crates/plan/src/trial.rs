@@ -1,25 +1,13 @@
 //! The gate's last step: seeing each command fail, or pass, on the base for the right reason.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use ptln_gate::{Attempt, Check, Exit};
+use ptln_hub::ItemFilter;
 use ptln_line::{Observer, Rehearsal};
-use ptln_vocabulary::{Criterion, Direction, Item};
-use regex::Regex;
+use ptln_vocabulary::{Criterion, Direction, Item, text};
 
-use crate::{Assessment, Error, Lack, Planner, Requirement};
-
-/// How dash and bash say that there is no such program, wherever in a script it comes.
-static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| {
-    let said =
-        r"(?m)^\S*sh: (?:line )?(?:\d+: )?(\S+): (?:(?:command )?not found|No such file or directory)$";
-    Regex::new(said).expect("it is tested")
-});
-
-static SYNTAX_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?mi)^(?:\S*/)?sh: (?:-c: )?(?:line )?\d+: syntax error").expect("it is tested")
-});
+use crate::{Assessment, Error, Lack, Planner, Requirement, breakage, target};
 
 impl Planner {
     pub(crate) async fn try_commands(
@@ -50,7 +38,11 @@ impl Planner {
             Ok(outcomes) => {
                 let attempts =
                     checks.iter().zip(&outcomes).map(|(check, it)| (check.command.as_str(), &it.last));
-                weigh(found, &attempts.collect());
+                let needed: BTreeSet<_> = found.items.iter().flat_map(|item| item.after.clone()).collect();
+                let own: HashSet<_> = found.items.iter().map(|item| &item.id).collect();
+                let ids = Some(needed.into_iter().filter(|id| !own.contains(id)).collect());
+                let prerequisites = self.items(ItemFilter { ids, ..ItemFilter::default() }).await?;
+                weigh(found, &attempts.collect(), &prerequisites);
             }
             Err(failure) => {
                 let message = format!("no command could be tried, as the set-up script {failure}");
@@ -61,53 +53,79 @@ impl Planner {
     }
 }
 
-fn weigh(found: &mut Assessment, attempts: &HashMap<&str, &Attempt>) {
-    let mut proving: HashSet<&str> = HashSet::new();
-    for item in &found.items {
-        for (criterion, command) in item.criteria.iter().filter_map(|it| Some((it, it.command.as_deref()?))) {
-            let Some(attempt) = attempts.get(command) else { continue };
+fn weigh(found: &mut Assessment, attempts: &HashMap<&str, &Attempt>, prerequisites: &[Item]) {
+    let Assessment { items, lacks, warnings, failures, .. } = found;
+    let is_planned = |name: &str| {
+        let names = |item: &Item| {
+            item.targets.iter().chain([&item.title, &item.document]).any(|it| has_word(it, name))
+        };
+        items.iter().chain(prerequisites).any(names)
+    };
+    let breakages: HashMap<_, _> = attempts
+        .iter()
+        .map(|(&command, attempt)| (command, breakage::of(command, attempt, is_planned)))
+        .collect();
+    let mut proving = HashSet::new();
+    for (at, item) in items.iter().enumerate() {
+        for (criterion, command) in item.criteria.iter().filter_map(|it| Some((it, it.command.as_ref()?))) {
+            let Some(attempt) = attempts.get(command.as_str()) else { continue };
+            let is_guard = criterion.direction == Direction::Guard;
             // The base has yet to get what the task stands on, and the command is tried again once it has.
-            let awaits_others = criterion.direction == Direction::Guard
-                && attempt.exit == Exit::Failed
-                && (!item.after.is_empty() || proving.contains(command));
-            match fault(criterion, attempt, &found.items) {
-                Some(_) if criterion.collective && attempt.exit == Exit::Passed => {}
-                Some(_) if awaits_others => found.warnings.push(format!(
-                    "The guard `{command}` fails on the base, so the tasks before it must make it pass"
+            let awaits_others = || {
+                let mut made = items[..at].iter().filter(|it| it.is_planned()).flat_map(target::of);
+                !item.after.is_empty()
+                    || proving.contains(command)
+                    || made.any(|name| has_word(command, &name))
+            };
+            let fault = match (&breakages[command.as_str()], attempt.exit) {
+                (Some(why), _) => Some(format!(
+                    "the {} command `{command}` cannot be run, whatever is built: {why}",
+                    criterion.direction
                 )),
-                Some(fault) => found.lacks.push(Lack::new(Requirement::Trial, Some(item), fault)),
-                None if criterion.direction == Direction::Acceptance && proving.contains(command) => {
-                    let warning = "is the acceptance check of several items, but can only prove the first";
-                    found.warnings.extend(item.is_planned().then(|| format!("`{command}` {warning}")));
+                (None, Exit::Passed) if criterion.collective => continue,
+                (None, Exit::Failed) if is_guard && awaits_others() => {
+                    warnings.push(format!(
+                        "The guard `{command}` fails on the base, so the tasks before it must make it pass"
+                    ));
+                    continue;
                 }
-                None => {}
+                (None, _) => Check::of_criteria([criterion])
+                    .iter()
+                    .find_map(|it| ptln_gate::fault_on_base(it, attempt)),
+            };
+            match fault {
+                Some(fault) => lacks.push(Lack::new(Requirement::Trial, Some(item), fault)),
+                None if is_guard => {}
+                None if proving.contains(command) => {
+                    warnings.push(format!(
+                        "`{command}` is to prove several tasks, so none of them can build on another"
+                    ));
+                }
+                None => failures.extend((!criterion.withheld).then(|| failure(command, attempt))),
             }
         }
-        let own =
-            item.criteria.iter().filter(|it| it.direction == Direction::Acceptance && item.is_planned());
-        proving.extend(own.filter_map(|criterion| criterion.command.as_deref()));
+        proving.extend(proofs_of(item).filter(|_| item.is_planned()));
     }
 }
 
-/// Why a command's failure or success on the base shows nothing about the work, if it does not.
-fn fault(criterion: &Criterion, attempt: &Attempt, plan: &[Item]) -> Option<String> {
-    let check = Check::of_criteria([criterion]).pop()?;
-    let is_planned = |name: &&str| {
-        let name = name.trim_start_matches("./");
-        let names =
-            |item: &Item| crate::target::of(item).iter().any(|it| it.trim_start_matches("./") == name);
-        attempt.exit != Exit::Unrunnable && plan.iter().any(names)
+/// The commands that are to show that `item` is done.
+pub(crate) fn proofs_of(item: &Item) -> impl Iterator<Item = &String> {
+    let is_proof = |criterion: &&Criterion| criterion.direction == Direction::Acceptance;
+    item.criteria.iter().filter(is_proof).filter_map(|criterion| criterion.command.as_ref())
+}
+
+/// How it ended and the last that it said, so that a person can see whether that is the right reason.
+fn failure(command: &str, attempt: &Attempt) -> String {
+    let mut lines = attempt.detail.lines().map(|line| text::headline(line, 160));
+    let (ending, said) =
+        (lines.next().unwrap_or_default(), lines.next_back().map(|line| format!(": {line}")));
+    format!("`{}` {ending}{}", text::headline(command, 80), said.unwrap_or_default())
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_edge = |next: Option<char>| next.is_none_or(|c| !c.is_alphanumeric());
+    let stands_alone = |(at, _): (usize, &str)| {
+        is_edge(text[..at].chars().next_back()) && is_edge(text[at + word.len()..].chars().next())
     };
-    let mut missing = NOT_FOUND.captures_iter(&attempt.detail).filter_map(|said| Some(said.get(1)?.as_str()));
-    let is_red = matches!(attempt.exit, Exit::Failed | Exit::Unrunnable);
-    let reason = match missing.find(|name| !is_planned(name)) {
-        Some(name) if is_red => {
-            format!("`{name}`: command not found. Install it, or name it as a target to be made")
-        }
-        _ if is_red && SYNTAX_ERROR.is_match(&attempt.detail) => {
-            format!("the shell cannot read it. It {}", attempt.detail)
-        }
-        _ => return ptln_gate::fault_on_base(&check, attempt),
-    };
-    Some(format!("the {} command `{}` cannot be run, whatever is built: {reason}", check.kind, check.command))
+    !word.is_empty() && text.match_indices(word).any(stands_alone)
 }

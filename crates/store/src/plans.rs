@@ -62,14 +62,6 @@ impl Transaction {
         Ok(query.select_only().columns([Column::Id, Column::Gist]).into_tuple().all(&self.0).await?)
     }
 
-    /// The items whose records have `id` anywhere in them.
-    pub async fn items_mentioning(&self, repo: &std::path::Path, id: &str) -> Result<Vec<Item>, Error> {
-        use items::Column;
-        let query = items::Entity::find().filter(Column::Repo.eq(repo.to_string_lossy()));
-        let rows = query.filter(Column::Record.like(within(id))).all(&self.0).await?;
-        rows.iter().map(|row| decode(&row.record)).collect()
-    }
-
     pub async fn last_rank(&self) -> Result<i64, Error> {
         let last = items::Entity::find().order_by_desc(items::Column::Rank).one(&self.0).await?;
         Ok(last.map_or(0, |row| row.rank))

@@ -29,7 +29,7 @@ pub use gate::{
 pub use memory::{FactKind, FactState};
 pub use options::{Cap, RunOptions};
 pub use plan::{
-    Author, Background, Build, Draft, Item, ItemKind, Outline, Question, Readiness, Source, short_id,
+    Author, Background, Build, Draft, Item, ItemKind, Outline, Parts, Question, Readiness, Source, short_id,
 };
 pub use room::{Decision, Message, Room, Speaker};
 pub use run::{Event, Pause, PauseReason, RepoFiles, Run, RunKind, RunRequest, RunSpec, RunStatus, Tally};

@@ -1,5 +1,6 @@
 //! Work that is being planned, and work that has been filed.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
@@ -142,6 +143,8 @@ pub struct Item {
     pub criteria: Vec<Criterion>,
     /// The ids of the tasks that it builds on.
     pub after: Vec<String>,
+    /// Whether each of its parts builds on the one before, as when none said that it depends on another.
+    pub is_chain: bool,
     pub readiness: Readiness,
     /// Its author's own doubts.
     pub doubts: Option<Readiness>,
@@ -173,13 +176,38 @@ impl Item {
 
     /// It and all that is under it in `tree`, each before its own parts.
     pub fn with_parts<'a>(&'a self, tree: &'a [Item]) -> Vec<&'a Item> {
-        let parts =
-            tree.iter().filter(|it| self.kind != ItemKind::Task && it.parent.as_ref() == Some(&self.id));
-        std::iter::once(self).chain(parts.flat_map(|part| part.with_parts(tree))).collect()
+        Parts::of(if self.kind == ItemKind::Task { &[] } else { tree }).under(self)
     }
 
     pub fn source(&self) -> Option<&Source> {
         self.background.as_ref()?.source.as_ref()
+    }
+}
+
+/// The parts of each container in a tree.
+pub struct Parts<'a>(HashMap<&'a str, Vec<&'a Item>>);
+
+impl<'a> Parts<'a> {
+    pub fn of(tree: &'a [Item]) -> Self {
+        let mut parts: HashMap<_, Vec<_>> = HashMap::new();
+        for (parent, item) in tree.iter().filter_map(|item| Some((item.parent.as_deref()?, item))) {
+            parts.entry(parent).or_default().push(item);
+        }
+        Self(parts)
+    }
+
+    pub fn children(&self, item: &Item) -> &[&'a Item] {
+        self.0.get(item.id.as_str()).map_or(&[], Vec::as_slice)
+    }
+
+    /// `item` and all that is under it, each before its own parts.
+    pub fn under(&self, item: &'a Item) -> Vec<&'a Item> {
+        std::iter::once(item).chain(self.children(item).iter().flat_map(|part| self.under(part))).collect()
+    }
+
+    /// The tasks at or under `item`.
+    pub fn tasks(&self, item: &'a Item) -> Vec<&'a Item> {
+        self.under(item).into_iter().filter(|part| part.kind == ItemKind::Task).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ptln_plan::{Assessment, Filing, Note, Planner, render};
-use ptln_vocabulary::Draft;
+use ptln_vocabulary::{Criterion, Draft};
 use serde_json::json;
 
 use crate::context::Context;
@@ -32,7 +32,8 @@ pub(super) struct AddArgs {
     thread: Option<String>,
 }
 
-/// Change a filed item, if it then still passes the specificity gate. What is not given stays
+/// Change a filed item, if it then still passes the specificity gate. --check replaces its acceptance
+/// commands and --guard its guards; what is not given stays
 #[derive(clap::Args)]
 #[command(arg_required_else_help = true)]
 pub(super) struct EditArgs {
@@ -102,7 +103,17 @@ pub(super) fn report(cx: &Context, filing: &Filing) -> CommandResult {
 }
 
 pub(super) async fn edit(cx: &Context, planner: &Planner, args: EditArgs) -> CommandResult {
-    let (item, note) = (planner.item(&args.id).await?, args.content.note(args.title, Vec::new())?);
+    let (item, is_whole) = (planner.item(&args.id).await?, args.content.file.is_some());
+    let mut note = args.content.note(args.title, Vec::new())?;
+    if note == Note::default() {
+        return Err(CommandError::usage("There is nothing to change", "See `ptln plan edit --help`"));
+    }
+    if let Some(new) = note.criteria.as_mut().filter(|_| !is_whole) {
+        let replaces =
+            |old: &Criterion| old.command.is_some() && new.iter().any(|it| it.direction == old.direction);
+        let kept: Vec<_> = item.criteria.iter().filter(|old| !replaces(old)).cloned().collect();
+        new.extend(kept);
+    }
     let found = planner.edit(&item, note, cx.live()?.observer()).await?;
     if !found.passes() {
         return Err(refusal(&found, "It would no longer be specific enough"));

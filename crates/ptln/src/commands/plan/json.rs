@@ -86,5 +86,6 @@ pub(super) fn draft(draft: &Draft) -> Value {
 
 fn criterion(Criterion { text, direction, command, withheld, .. }: &Criterion) -> Value {
     let verify = if command.is_some() { "executable check" } else { "adversarial review" };
+    let command = command.as_ref().filter(|_| !withheld);
     json!({"text": text, "verify": verify, "direction": direction, "command": command, "withheld": withheld})
 }

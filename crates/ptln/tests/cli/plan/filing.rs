@@ -43,10 +43,7 @@ fn what_is_missing_is_named_and_nothing_is_stored() {
         (checked_by(json!(["It reads well"])), "no executable check"),
         (checked_by(json!([{"command": "true", "direction": "guard"}])), "all guards"),
         (task(json!({"open_questions": ["Which letter?"]})), "open question 1 is unanswered: Which letter?"),
-        (
-            feature([task(json!({"open_questions": [{"question": "Why?", "answer": " "}]}))]),
-            "unanswered: Why?",
-        ),
+        (feature([task(json!({"open_questions": [{"question": "Why?", "answer": " "}]}))]), "Why?"),
         (task(json!({"open_question": ["Which letter?"]})), "unknown field `open_question`"),
         (task(json!({"document": "é".repeat(4000)})), "over the 4000"),
         (checked_by(json!([{"command": "test -f README.md"}])), "already passes"),
@@ -69,7 +66,18 @@ fn what_is_missing_is_named_and_nothing_is_stored() {
     }
     let vague = json!({"title": "Improve things", "open_questions": ["Which?"]});
     add(&env, &vague).expect_text("Which?").expect_text("no target").expect_text("no acceptance criteria");
+    env.write(env.path("twice.json"), creating("a", &[]).to_string().replacen('{', r#"{"title":"x","#, 1));
+    env.ptln(["plan", "add", "--file", "../twice.json"])
+        .expect_exit(2)
+        .expect_text("duplicate field `title`");
+    let asking = |name, answer| {
+        with(creating(name, &[]), json!({"open_questions": [{"question": "Why?", "answer": answer}]}))
+    };
+    add(&env, &feature([asking("a", "Because"), asking("b", "TBD")]))
+        .expect_exit(2)
+        .expect_text("b.txt\": Why?");
     assert_eq!(listed(&env), json!([]));
+    assert!(!env.home().join(".partyline/approved").exists());
 }
 
 #[test]
@@ -81,8 +89,8 @@ fn commands_are_tried_on_a_clean_base_and_not_in_the_checkout() {
 
     let script = json!({"title": "Add check.sh", "acceptance_criteria": [{"command": "./check.sh"}]});
     file(&env, &script);
-    let guarded = json!([{"command": "test -f c.txt"}, {"command": "test -f b.txt", "direction": "guard"}]);
-    let second = with(creating("c", &["b"]), json!({"acceptance_criteria": guarded}));
+    let guarded = json!([{"command": "test -f c.txt"}, {"command": "test -s b.txt", "direction": "guard"}]);
+    let second = with(creating("c", &[]), json!({"acceptance_criteria": guarded}));
     add(&env, &feature([creating("b", &[]), second]))
         .expect_exit(0)
         .expect_text("tasks before it must make it pass");
@@ -102,8 +110,17 @@ fn a_pinned_test_and_the_same_work_twice_are_warned_of() {
 fn flags_file_and_edit_through_the_same_gate() {
     let env = planned_project();
     let letters = file(&env, &feature([creating("a", &[])]));
-    let args =
-        ["plan", "add", "Create b.txt \x1b]0;x\x07", "--check", "test -f b.txt", "--parent", &letters[..8]];
+    let args = [
+        "plan",
+        "add",
+        "Create b.txt \x1b]0;x\x07",
+        "--check",
+        "test -f b.txt",
+        "--guard",
+        "test -d .",
+        "--parent",
+        &letters[..8],
+    ];
     let said = env.ptln(args).expect_exit(0).expect_text("Nothing has started");
     assert!(!said.stdout.contains('\x1b'), "{said}");
     let b = listed(&env)[2].take();
@@ -115,6 +132,7 @@ fn flags_file_and_edit_through_the_same_gate() {
     assert_eq!(listed(&env)[2], b);
     edit(&["--title", "Create c.txt", "--check", "test -f c.txt"]).expect_exit(0);
     assert_eq!(listed(&env)[0]["readiness"], 4);
+    assert_eq!(listed(&env)[2]["acceptance_criteria"][1]["command"], "test -d .");
     build(&env, &letters, 0);
     assert_eq!(env.read(env.path("built")), "a.txt:\nc.txt: a.txt\n");
 }

@@ -36,11 +36,47 @@ fn a_chain_halts_at_a_task_that_misses_its_criteria() {
         env.ptln(["plan", "promote", &id, "--wait", "--json", "--max-repairs", "0"]).expect_exit(4).json();
     assert_eq!(column(&run, "status"), "done blocked queued");
 
-    env.runs(&["discard", &format!("{}/2", text(&run["run"]))]);
-    assert_eq!(listed(&env)[2]["status"], "planned");
-    env.runs(&["retry", &format!("{}/2", text(&run["run"]))])
-        .expect_exit(2)
-        .expect_text("back to the backlog");
+    env.ptln(["plan", "promote", &id]).expect_exit(2).expect_text("promoted already");
+    let second = format!("{}/2", text(&run["run"]));
+    env.runs(&["discard", &second]);
+    env.runs(&["retry", &second]).expect_exit(2).expect_text("back to the backlog");
+    env.ptln(["plan", "edit", &child(&env, 1), "--check", "test -f b.txt"]).expect_exit(0);
+    build(&env, &id, 0);
+    assert!(built(&env).ends_with("b.txt: a.txt\nc.txt: a.txt b.txt\n"), "{}", built(&env));
+}
+
+#[test]
+fn a_chain_does_not_go_past_a_link_that_failed_by_itself() {
+    let env = planned_project();
+    let id = file(&env, &feature(["a", "b", "c"].map(|name| creating(name, &[]))));
+    env.ptln(["plan", "promote", &child(&env, 0), "--wait", "--cmd", "true"]).expect_exit(1);
+    env.ptln(["plan", "promote", &id]).expect_exit(2).expect_text("which is not done");
+    env.ptln(["plan", "promote", &child(&env, 2), "--wait"]).expect_exit(0).expect_text("is built without");
+}
+
+#[test]
+fn each_container_whose_parts_say_nothing_of_each_other_is_a_chain() {
+    let env = planned_project();
+    let [first, second] =
+        [["a", "b"], ["c", "d"]].map(|names| feature(names.map(|name| creating(name, &[]))));
+    let parts = [with(second, json!({"depends_on": "first"})), with(first, json!({"key": "first"}))];
+    let id = file(&env, &json!({"title": "Alphabet", "children": parts}));
+    let (second, c) = (child(&env, 0), child(&env, 1));
+    env.ptln(["plan", "add", "Create e.txt", "--check", "test -f e.txt", "--parent", &second, "--after", &c])
+        .expect_exit(0);
+    build(&env, &id, 0);
+    assert_eq!(
+        built(&env).lines().map(|line| line.matches(".txt").count()).collect::<Vec<_>>(),
+        [1, 2, 3, 4, 5]
+    );
+}
+
+#[test]
+fn one_command_cannot_prove_two_links_of_a_chain() {
+    let env = planned_project();
+    let same = with(creating("c", &[]), json!({"acceptance_criteria": [{"command": "test -f a.txt"}]}));
+    let id = file(&env, &feature([creating("a", &[]), creating("b", &[]), same]));
+    env.ptln(["plan", "promote", &id]).expect_exit(2).expect_text("will pass before it begins");
 }
 
 #[test]

@@ -214,3 +214,16 @@ fn a_prompt_has_the_agent_hold_the_interview() {
     let said = text(&prompt["result"]["messages"][0]["content"]["text"]);
     assert!(said.contains("planning_finalize") && said.ends_with("The idea: Letters"), "{said}");
 }
+
+#[test]
+fn rules_that_an_agent_could_have_written_get_nothing_run() {
+    let env = bare_project();
+    let (mut client, task) = (connect(&env), telltale(&env));
+    let command = text(&task["acceptance_criteria"][0]["command"]);
+    env.write(".partyline/verify", format!("test: {command}\n"));
+    env.write(".partyline/setup", command);
+    let id = file_as_agent(&env, &mut client, task.clone());
+    says(client.call("promote_work_item", json!({"work_item_id": id})), false, &["is not committed"]);
+    env.ptln(["plan", "promote", &id]).expect_exit(2).expect_text("Nobody has approved");
+    assert!(!env.path("ran").exists());
+}
