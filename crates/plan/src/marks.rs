@@ -93,7 +93,7 @@ impl Planner {
             };
             let mut within: Vec<_> = tasks.iter_mut().filter(is_within).collect();
             let waiting = item.with_parts(tree).into_iter().filter(|part| part.is_planned()).count();
-            let last = (is_reviewed && within.len() == waiting).then(|| waiting - 1);
+            let last = waiting.checked_sub(1).filter(|_| is_reviewed && within.len() == waiting);
             let (id, version) = (item.id.clone(), example.agreed());
             let shown = shown_to_builder(&example, &self.hub().call(GetExamplePage { id, version }).await?);
             for (at, task) in within.iter_mut().enumerate() {

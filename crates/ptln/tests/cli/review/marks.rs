@@ -81,3 +81,20 @@ fn marks_on_a_container_bind_its_tasks() {
     let built = env.read(env.path("built-1"));
     assert!(built.contains("Only its first 32 KiB") && built.len() < 48 << 10);
 }
+
+#[test]
+fn a_containers_marks_are_not_lost_when_its_tasks_start_one_by_one() {
+    let env = planned_project();
+    keep_prompts(&env);
+    let filed = add(&env, &feature([creating("a", &[]), creating("b", &[])])).expect_exit(0).json();
+    let id = text(&filed["id"]);
+    publish(&env, id, PAGE);
+    Server::start(&env, &[id]).mark(id, "constraint", "Keep it blue");
+
+    for (at, says) in ["As far as this task bears on it: Keep it blue", "- Keep it blue"].iter().enumerate() {
+        let task = text(&filed["children"][at]["id"]);
+        build(&env, task, 0);
+        let index = env.ptln(["plan", "show", task, "--json"]).json()["task"].take();
+        has(&env.read(env.path(format!("reviewed-{index}"))), &[says]);
+    }
+}
