@@ -42,6 +42,9 @@ impl BoardView {
         };
         match key {
             'q' => return self.quit(screen).await,
+            '?' if screen.backdrop.area.width < 72 || screen.backdrop.area.height < 20 => {
+                screen.read("Keys", HELP).await?
+            }
             '?' => screen.tell("Keys", HELP).await?,
             'g' => {
                 if let Some(page) = self.detail.take() {
