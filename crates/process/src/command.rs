@@ -7,6 +7,8 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
+
 use crate::{CancellationToken, Child, Confinement, Ending, Leader, Level, Stream, Tail, guard};
 
 /// Set when we are run from a git hook or alias, and wrong for any other checkout.
@@ -263,8 +265,12 @@ impl Command {
     /// Lets a [`Launcher::foreground_command`] print to our terminal too, and gives its exit code.
     pub async fn attend(mut self) -> Result<i32, Error> {
         self.inner.stdout(Stdio::inherit()).stderr(Stdio::inherit());
+        let settings = tcgetattr(io::stdin()).ok();
         let mut child = self.start().map_err(|source| Error::Spawn { program: self.program, source })?;
-        Ok(crate::child::exit_code(child.wait().await))
+        let code = crate::child::exit_code(child.wait().await);
+        // A child that a signal ends may leave the terminal raw.
+        settings.map(|settings| tcsetattr(io::stdin(), OptionalActions::Now, &settings));
+        Ok(code)
     }
 
     /// Runs to the end and collects the output.

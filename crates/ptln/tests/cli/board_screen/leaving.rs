@@ -26,11 +26,13 @@ fn describing_a_problem_or_entering_a_draft_runs_the_interview_and_comes_back() 
     let mut terminal = board(&env);
     press(&terminal, "D--it is $(drab)\r", "Which colour?");
     assert!(env.read("prompt").contains("--it is $(drab)"));
+    wait_until("it to read keys", || terminal.cells().bracketed_paste());
     press(&terminal, "/quit\r", "✎ --it is $(drab)");
     terminal.send("\r");
     terminal.wait_until("the interview", |screen| {
         screen.contains("Which colour?") && !screen.contains("Board of")
     });
+    wait_until("it to read keys", || terminal.cells().bracketed_paste());
     press(&terminal, "\x03", "Board of");
     terminal.send("q");
     assert_eq!(terminal.finish(), 0);
