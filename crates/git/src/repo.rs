@@ -148,6 +148,12 @@ impl Repo {
         Ok(self.git.quick("merge-base --is-ancestor").args([ancestor, commit]).answer().await?.is_some())
     }
 
+    /// A commit, other than a merge, that `commit` has and `base` lacks.
+    pub async fn change_beyond(&self, base: &str, commit: &str) -> Result<Option<String>, Error> {
+        let list = self.git.quick("rev-list --no-merges --max-count=1").args([commit, "--not", base, "--"]);
+        Ok(Some(list.text().await?).filter(|id| !id.is_empty()))
+    }
+
     pub async fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>, Error> {
         self.git.quick("merge-base").args([a, b]).answer().await
     }

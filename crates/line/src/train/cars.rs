@@ -198,6 +198,15 @@ impl Train<'_> {
                 )));
             }
         }
+        // A prerequisite that was amended or built again has landed without what this one still stands on.
+        if !needed.is_empty()
+            && let Some(abandoned) = self.shop.repo.change_beyond(top, &car.base).await?
+        {
+            let abandoned = ptln_git::short(&abandoned);
+            return Ok(Some(format!(
+                "it builds on {abandoned}, which its prerequisite has since dropped; restart it"
+            )));
+        }
         // A branch that the user named brings their own commits, as they meant it to.
         Ok((needed.is_empty() && !car.task.branch_existed).then(|| {
             format!(

@@ -213,3 +213,20 @@ fn a_builder_cannot_file_approve_or_promote() {
         (1, json!("planned"))
     );
 }
+
+#[test]
+fn what_a_prerequisite_has_dropped_does_not_land_by_way_of_its_dependent() {
+    let env = planned_project();
+    let first = r#"if [ $PARTYLINE_TASK_INDEX = 2 ]; then touch b.txt
+        elif [ -e key.pem ]; then git rm -q key.pem; git commit -q --amend --no-edit
+        else echo secret >key.pem; touch a.txt; fi"#;
+    env.ptln(["settings", "set", "cmd", first]).expect_exit(0);
+    let run = build(&env, &file(&env, &feature(["a", "b"].map(|name| creating(name, &[])))), 0);
+    env.runs(&["retry", &format!("{}/1", text(&run["run"])), "--note", "Take the key out"]).expect_exit(0);
+
+    env.ptln(["land"]).expect_exit(4).expect_text("has since dropped");
+    assert_eq!(
+        (env.sh("ls *.txt"), env.git(["log", "--oneline", "main", "--", "key.pem"])),
+        ("a.txt".into(), "".into())
+    );
+}
