@@ -41,13 +41,9 @@ pub(crate) fn with_links<'a>(
 pub(crate) fn in_order(items: Vec<&Item>) -> Result<Vec<&Item>, String> {
     let place: HashMap<_, _> = items.iter().enumerate().map(|(at, item)| (&item.id, at)).collect();
     let needs = |at: usize| items[at].after.iter().filter_map(|id| place.get(id).copied());
-    let (mut unmet, mut followers) = (vec![0; items.len()], vec![Vec::new(); items.len()]);
-    for at in 0..items.len() {
-        for needed in needs(at) {
-            unmet[at] += 1;
-            followers[needed].push(at);
-        }
-    }
+    let mut unmet: Vec<_> = (0..items.len()).map(|at| needs(at).count()).collect();
+    let mut followers = vec![Vec::new(); items.len()];
+    (0..items.len()).for_each(|at| needs(at).for_each(|needed| followers[needed].push(at)));
     let mut ready: BTreeSet<_> = (0..items.len()).filter(|&at| unmet[at] == 0).collect();
     let mut ordered = Vec::new();
     while let Some(at) = ready.pop_first() {

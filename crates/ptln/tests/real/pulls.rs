@@ -66,8 +66,7 @@ fn accepting_readies_a_draft_and_restarting_proposes_anew(env: &TestEnv, host: &
     env.write(env.path("item.json"), item);
     let filed = env.ptln(["plan", "add", "--file", "../item.json", "--json"]).expect_exit(0).json();
     let (id, builder) = (text(&filed["id"]), r#"echo $$ >task-1.txt"#);
-    env.ptln([&["plan", "promote", id, "--wait", "--cmd", builder, "--no-review"], PR].concat())
-        .expect_exit(0);
+    env.ptln(["plan", "promote", id, "--wait", "--cmd", builder, "--no-review"]).expect_exit(0);
     assert!(host.pulls()[0].draft);
 
     let board =

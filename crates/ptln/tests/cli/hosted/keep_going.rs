@@ -44,7 +44,7 @@ fn an_agent_cannot_raise_its_own_cap_open_sessions_or_accept() {
     let terminal = env.terminal(["new", "--keep-going", "1"]);
     terminal.wait_for("ready in");
     let steering = ["keepgoing on 99", "new", "settings set engine codex", "new shell", "--quit"];
-    let deciding = ["board accept 1a2b/1", "runs accept", "land"];
+    let deciding = ["board accept 1a2b/1", "runs accept", "land", "plan approve 1a2b", "plan 'an idea'"];
     for (at, command) in steering.iter().chain(&deciding).enumerate() {
         terminal.send(format!(
             "clear; env -u PARTYLINE_SESSION_KEY \"$PTLN\" {command}; echo \"{at} exit $?\"\r"

@@ -230,3 +230,17 @@ fn what_a_prerequisite_has_dropped_does_not_land_by_way_of_its_dependent() {
         ("a.txt".into(), "".into())
     );
 }
+
+#[test]
+fn what_a_hosted_agent_files_from_its_shell_is_an_agents() {
+    let mut env = crate::hosted::machine();
+    env.set_var("PTLN", env!("CARGO_BIN_EXE_ptln"));
+    let terminal = env.terminal(["new"]);
+    terminal.wait_for("ready in");
+    terminal.send("\"$PTLN\" plan add 'Create a.txt' --check 'test -f a.txt'\r");
+    terminal.wait_for("Unproven");
+    let id = text(&listed(&env)[0]["id"]).to_owned();
+    terminal.send(format!("clear; \"$PTLN\" plan promote {id} --allow-bash\r"));
+    terminal.wait_for("Only a person");
+    assert_eq!(json!([listed(&env)[0]["author"], listed(&env)[0]["status"]]), json!(["agent", "planned"]));
+}
