@@ -4,6 +4,7 @@ use std::fmt;
 
 use chrono::{DateTime, Utc};
 use ptln_hub::{Related, TaskRow};
+use ptln_line::Remit;
 use ptln_vocabulary::{Column, Draft, GateCode, GateReport, Item, ItemKind, RunHead, Usage, short_id, text};
 use serde::{Serialize, Serializer};
 
@@ -105,7 +106,7 @@ impl Card {
         }
     }
 
-    pub(crate) fn of_task(row: &TaskRow, run: &RunHead, related: &Related, is_live: bool) -> Self {
+    pub(crate) fn of_task(row: &TaskRow, run: &RunHead, related: &Related, remit: Option<&Remit>) -> Self {
         let (task, gate) = (&row.task, row.task.judgment());
         let item = task.promotion.as_ref().and_then(|promotion| related.items.get(&promotion.item));
         let id = CardId::Task { run: run.id.clone(), index: task.index };
@@ -127,7 +128,7 @@ impl Card {
                 .as_ref()
                 .and_then(|pull| pull.url.as_deref())
                 .map(text::printable),
-            ..Self::new(id, title, standing::of(task, run, is_live), row.updated)
+            ..Self::new(id, title, standing::of(task, run, remit), row.updated)
         }
     }
 
@@ -153,6 +154,10 @@ impl Card {
             updated,
             moves,
         }
+    }
+
+    pub fn has_landed(&self) -> bool {
+        self.state == standing::LANDED
     }
 
     /// What a front end asks before making `chosen`, if that loses something or goes against the gate.

@@ -3,8 +3,9 @@
 use ptln_hub::CommentOnTask;
 use ptln_line::Errand;
 use ptln_plan::{Found, Note};
-use ptln_vocabulary::{TaskStatus, text};
+use ptln_vocabulary::{Item, TaskStatus, text};
 
+use crate::giving_up::is_in_chain;
 use crate::{Board, Card, CardId, Error};
 
 const MAX_BYTES: usize = 16 << 10;
@@ -33,7 +34,7 @@ impl Board {
                 CardId::Task { run, index } => self.comment_on_task(&run, index, words).await,
                 CardId::Draft(id) | CardId::Item(id) => {
                     match self.planner.find(&id).await? {
-                        Found::Item(item) => self.planner.comment(&item, &words).await?,
+                        Found::Item(item) => return self.comment_on_item(&item, words).await,
                         Found::Draft(draft) => {
                             let document = format!("{}\n\n{words}", draft.outline.document).trim().to_owned();
                             self.planner
@@ -64,16 +65,50 @@ impl Board {
         Ok(DiffLine { path: path.to_owned(), number, text: line.to_owned() })
     }
 
+    /// One on a container goes to each of its tasks that has not ended.
+    async fn comment_on_item(&self, item: &Item, words: String) -> Result<String, Error> {
+        let (started, is_any_planned) = self.started_parts(item).await?;
+        let (mut reached, mut ended) = (Vec::new(), Vec::new());
+        for card in &started {
+            let CardId::Task { run, index } = &card.id else { continue };
+            if self.task(run, *index).await?.1.has_ended() {
+                ended.push(card.id.to_string());
+            } else {
+                self.comment_on_task(run, *index, words.clone()).await?;
+                reached.push(card.id.to_string());
+            }
+        }
+        if started.is_empty() || is_any_planned {
+            self.planner.comment(item, &words).await?;
+            reached.insert(0, "what is still planned".to_owned());
+        }
+        let (to, not_to) = (text::some_of(&reached, 5), text::some_of(&ended, 5));
+        match (reached.is_empty(), ended.is_empty()) {
+            _ if started.is_empty() => Ok("Noted for its builder".to_owned()),
+            (true, _) => Err(Error::refused(
+                format!("All its tasks have ended: {not_to}"),
+                "Comment on the one that should change",
+            )),
+            (_, true) => Ok(format!("Noted for {to}")),
+            _ => Ok(format!("Noted for {to}, but not for what has ended: {not_to}")),
+        }
+    }
+
     async fn comment_on_task(&self, run: &str, index: u32, words: String) -> Result<String, Error> {
         let (run, task) = self.task(run, index).await?;
-        if task.status == TaskStatus::Done && run.spec.chain.is_some() && task.branch == run.spec.chain {
+        if is_in_chain(&run, &task) {
             let message = format!("Task {index} is already part of its chain's branch");
             return Err(Error::refused(message, "Add a new task for the change"));
         }
         self.hub().call(CommentOnTask { run: run.id.clone(), index, text: words }).await?;
         // It may have ended just now, with its owner gone.
         if !task.has_ended() && !self.line().task(&run, index).await?.has_ended() {
-            return Ok("Its builder will get it before the task ends".to_owned());
+            let is_running = self.line().remit(&run.id)?.is_some_and(|remit| remit.covers(&task));
+            return Ok(match is_running {
+                true => "Its builder will get it before the task ends".to_owned(),
+                false => "Noted. Nothing is running it, so its builder gets this once you continue its run"
+                    .to_owned(),
+            });
         }
         let errand =
             if task.status == TaskStatus::Done { Errand::Task(index) } else { Errand::Onward(index) };

@@ -139,6 +139,9 @@ impl Detail {
         let gate = task.judgment().filter(|gate| Some(&gate.commit) == card.commit.as_ref());
         let common = Self::new(card, task.text.clone(), run.spec.criteria_of(&task), gate);
         let cause = task.refusal.as_deref().or(task.stranded()).or(task.detail.as_deref()).map(str::to_owned);
+        // The card's note may go on to say what to do about it.
+        let fuller = |cause: &String| common.card.note.clone().filter(|note| note.starts_with(cause));
+        let cause = cause.map(|cause| fuller(&cause).unwrap_or(cause));
         let comments = [&task.notes[..], task.unheard()].concat();
         let Task { change, branch, worktree, session, summary, .. } = task;
         Self { cause, comments, change, branch, worktree, session, summary, ..common }

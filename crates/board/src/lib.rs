@@ -13,6 +13,7 @@ mod giving_up;
 mod log;
 mod making;
 mod moves;
+mod prerequisites;
 pub mod render;
 mod snapshot;
 pub mod sources;
@@ -42,12 +43,18 @@ pub struct Board {
     changes: tokio::sync::watch::Sender<()>,
     /// The one that the last move started.
     worker: Arc<Mutex<Option<Worker>>>,
+    ancestry: Arc<prerequisites::Ancestry>,
 }
 
 impl Board {
     /// Only a planner that a person has opened can change anything.
     pub fn new(planner: Planner) -> Self {
-        Self { planner, changes: tokio::sync::watch::Sender::new(()), worker: Arc::default() }
+        Self {
+            planner,
+            changes: tokio::sync::watch::Sender::new(()),
+            worker: Arc::default(),
+            ancestry: Arc::default(),
+        }
     }
 
     pub fn planner(&self) -> &Planner {

@@ -6,7 +6,7 @@ use ptln_plan::Start;
 use ptln_vocabulary::{Run, RunOptions, RunRequest, Task, TaskRequest, TaskStatus, text};
 
 use crate::detail::require_commit;
-use crate::{Board, Card, CardId, Error, Move};
+use crate::{Board, Card, CardId, Error, Move, standing};
 
 impl Board {
     /// Makes a move on `card` as it was shown, and says what follows. It does not ask first.
@@ -100,6 +100,7 @@ impl Board {
                 line.pause(run).await.map(|()| format!("Run {id} will wait after its present steps"))
             }
             Move::Resume | Move::ContinueRun => {
+                self.require_within_limits(run)?;
                 if chosen == Move::ContinueRun && !line.view(run.clone()).was_cut_short() {
                     self.require_nothing_in_the_way(run, &task).await?;
                 }
@@ -114,6 +115,11 @@ impl Board {
             }
             _ => self.give_up(chosen, run, &task).await,
         }
+    }
+
+    pub(crate) fn require_within_limits(&self, run: &Run) -> Result<(), Error> {
+        let reached = self.line().limit_reached(run);
+        reached.map_or(Ok(()), |limit| Err(Error::refused(limit, standing::how_to_raise(&run.id))))
     }
 
     /// Carrying the run on would pass over a task that waits for a held one.

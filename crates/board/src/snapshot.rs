@@ -1,13 +1,14 @@
 //! Reading the board, or one card of it.
 
-use ptln_hub::{GetItem, GetTask, ListOwnedRuns, ReadBoard, ReadCard, Related, TaskRow};
-use ptln_line::worklist;
+use std::collections::HashMap;
+
+use ptln_hub::{GetItem, ListOwnedRuns, ReadBoard, ReadCard, Related, TaskRow};
+use ptln_line::Remit;
 use ptln_plan::Found;
-use ptln_vocabulary::{Column, Item, Sequel, text};
+use ptln_vocabulary::{Column, Item, ItemKind, text};
 use serde::Serialize;
 
-use crate::standing::WAITING_TO_LAND;
-use crate::{Board, Card, CardId, Error};
+use crate::{Board, Card, CardId, Error, Move};
 
 /// How often to read again because a run began or ended meanwhile.
 const REREADS: usize = 3;
@@ -53,13 +54,29 @@ impl Board {
             }
             owned = records.owned;
         };
+        let mut remits = HashMap::new();
+        for run in live {
+            let remit = self.line().remit(&run)?.unwrap_or_default();
+            remits.insert(run, remit);
+        }
         let (mut columns, related) = (Vec::new(), &records.related);
         for (&column, page) in Column::ALL.iter().zip(&records.tasks) {
+            let mut rows: Vec<_> = page.first.iter().collect();
+            if column >= Column::Review {
+                gather_by_run(&mut rows);
+            }
             let mut cards = Vec::new();
-            for row in &page.first {
-                cards.push(self.task_card(row, related, live.contains(&row.run)).await?);
+            for row in rows {
+                cards.push(self.task_card(row, related, remits.get(&row.run)).await?);
             }
             columns.push(Cards { column, total: page.total, cards });
+        }
+        // The hub cannot know which tasks of a live run its owner passes over.
+        if let [_, building, blocked, ..] = columns.as_mut_slice() {
+            let stopped: Vec<_> = building.cards.extract_if(.., |it| it.column == Column::Blocked).collect();
+            building.total -= stopped.len() as u64;
+            blocked.total += stopped.len() as u64;
+            blocked.cards.splice(..0, stopped);
         }
         let container = |item: &Item| item.parent.as_ref().and_then(|id| related.items.get(id));
         let backlog = &mut columns[0];
@@ -125,33 +142,45 @@ impl Board {
                     Some(id) => Some(self.hub().call(GetItem { id }).await?),
                     None => None,
                 };
-                Ok(Card::of_item(&item, container.as_ref()))
+                let mut card = Card::of_item(&item, container.as_ref());
+                let (started, is_any_planned) = self.started_parts(&item).await?;
+                card.moves.retain(|it| started.is_empty() || (is_any_planned && *it != Move::Delete));
+                if let Some(column) = started.iter().map(|it| it.column).min().filter(|_| !is_any_planned) {
+                    let names: Vec<_> = started.iter().map(|it| it.id.to_string()).collect();
+                    card.note = Some(format!("its cards are {}", text::some_of(&names, 5)));
+                    (card.column, card.state) = (column, "started".to_owned());
+                }
+                Ok(card)
             }
         }
+    }
+
+    /// The cards of a container's tasks that have been promoted, and whether any other has not.
+    pub(crate) async fn started_parts(&self, item: &Item) -> Result<(Vec<Card>, bool), Error> {
+        let tree = if item.kind == ItemKind::Task { Vec::new() } else { self.planner.tree_of(item).await? };
+        let (parts, mut cards) = (item.with_parts(&tree), Vec::new());
+        for build in parts.iter().flat_map(|part| &part.build) {
+            cards.push(self.card_of_run(&build.run, build.index).await?);
+        }
+        Ok((cards, parts.iter().any(|part| part.kind == ItemKind::Task && part.build.is_none())))
     }
 
     async fn card_of_run(&self, run: &str, index: u32) -> Result<Card, Error> {
         // Looked at on both sides, so that an owner that begins or ends meanwhile is not taken for a dead one.
-        let was_live = self.line().has_owner(run);
+        let before = self.line().remit(run)?;
         let (row, related) = self.hub().call(ReadCard { run: run.to_owned(), index }).await?;
-        self.task_card(&row, &related, was_live || self.line().has_owner(run)).await
+        self.task_card(&row, &related, self.line().remit(run)?.or(before).as_ref()).await
     }
 
-    async fn task_card(&self, row: &TaskRow, related: &Related, is_live: bool) -> Result<Card, Error> {
+    async fn task_card(
+        &self,
+        row: &TaskRow,
+        related: &Related,
+        remit: Option<&Remit>,
+    ) -> Result<Card, Error> {
         let run = related.runs.get(&row.run).ok_or_else(|| ptln_hub::Error::NoSuchRun(row.run.clone()))?;
-        let mut card = Card::of_task(row, run, related, is_live && run.owned);
-        if card.state != WAITING_TO_LAND || row.task.sequel() != Some(Sequel::Land) {
-            return Ok(card);
-        }
-        let before = run.spec.chain.as_ref().map(|_| row.task.index - 1).filter(|index| *index > 0);
-        for index in worklist::prerequisites_of(&row.task).into_iter().chain(before) {
-            let needed = self.hub().call(GetTask { run: run.id.clone(), index }).await;
-            if let Some(needed) = needed.ok().filter(|it| !it.has_landed() && !it.discarded) {
-                let what = if needed.accepted.is_some() { "has not landed" } else { "nobody has accepted" };
-                let name = CardId::Task { run: run.id.clone(), index };
-                card.note = Some(format!("it builds on {name}, which {what}"));
-            }
-        }
+        let mut card = Card::of_task(row, run, related, remit.filter(|_| run.owned));
+        self.note_prerequisites(&mut card, run, &row.task).await;
         Ok(card)
     }
 
@@ -162,4 +191,10 @@ impl Board {
     pub(crate) fn live_among(&self, runs: &[String]) -> Vec<String> {
         runs.iter().filter(|run| self.line().has_owner(run)).cloned().collect()
     }
+}
+
+/// Puts each run's tasks together and in their order, where the first of them was.
+fn gather_by_run(rows: &mut [&TaskRow]) {
+    let places: HashMap<_, _> = rows.iter().enumerate().rev().map(|(at, &row)| (&row.run, at)).collect();
+    rows.sort_by_key(|row| (places[&row.run], row.task.index));
 }

@@ -1,6 +1,6 @@
 //! The state of a run's task in words, and the moves that it allows.
 
-use ptln_line::worklist;
+use ptln_line::{Remit, worklist};
 use ptln_vocabulary::{
     Column, LandingState, PauseReason, RunHead, RunRequest, Stage, Task, TaskRequest, TaskStatus, text,
 };
@@ -9,6 +9,7 @@ use crate::Move;
 use crate::Move::{Accept, Cancel, Continue, ContinueRun, Discard, Land, Pause, Restart, Resume, ToBacklog};
 
 pub(crate) const WAITING_TO_LAND: &str = "waiting to land";
+pub(crate) const LANDED: &str = "landed";
 const GIVING_UP: [Move; 3] = [Restart, ToBacklog, Discard];
 
 pub(crate) struct Standing {
@@ -39,18 +40,29 @@ impl Standing {
     }
 }
 
-pub(crate) fn of(task: &Task, run: &RunHead, is_live: bool) -> Standing {
+pub(crate) fn how_to_raise(run: &str) -> String {
+    let run = ptln_vocabulary::short_id(run);
+    format!("`ptln runs resume {run}` changes the limit, with --max-tokens, --max-cost or --min-free-disk")
+}
+
+/// `remit` is that of the run's live owner, if it has one.
+pub(crate) fn of(task: &Task, run: &RunHead, remit: Option<&Remit>) -> Standing {
+    let is_live = remit.is_some();
     let Some(column) = task.column() else { return Standing::new("discarded", []) };
-    let is_moving = is_live && run.pause.is_none();
+    let is_passed_over = remit.is_some_and(|remit| !remit.covers(task));
+    let is_moving = is_live && run.pause.is_none() && !is_passed_over;
     let is_asked = task.request.is_some() || !task.has_ended();
     let standing = match column {
-        _ if task.has_landed() => Standing::new("landed", []),
+        _ if task.has_landed() => Standing::new(LANDED, []),
         _ if matches!(task.request, Some(TaskRequest::Discard | TaskRequest::Delete)) => match is_live {
             true => Standing::new("discarding", []).busy(),
             false => Standing::new("not yet discarded", [Continue]),
         },
         Column::Backlog => queued(task, run, is_live),
         Column::Building if is_moving => in_hand(task, run),
+        Column::Building if is_passed_over => Standing::new("stopped", [])
+            .or_giving_up()
+            .because(Some("its run can be continued once it has seen to another task")),
         Column::Building => cut_short(task, run, is_live),
         _ if is_asked && is_live => {
             Standing::new(if column == Column::Accepted { "accepting" } else { "tidying" }, []).busy()
@@ -106,7 +118,11 @@ fn cut_short(task: &Task, run: &RunHead, is_live: bool) -> Standing {
         Some(_) => Continue,
         None => ContinueRun,
     };
-    Standing::new(state, [first]).or_giving_up().because(pause.map(|pause| &*pause.message))
+    let note = pause.map(|pause| match pause.reason {
+        PauseReason::Budget => format!("{}. {}", pause.message, how_to_raise(&run.id)),
+        _ => pause.message.clone(),
+    });
+    Standing::new(state, [first]).or_giving_up().because(note.as_deref())
 }
 
 fn done(task: &Task, run: &RunHead, is_live: bool) -> Standing {

@@ -131,6 +131,22 @@ impl Operation for GetItem {
     }
 }
 
+/// An item that comes after this one, and so keeps it from being removed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FindDependent {
+    pub id: String,
+}
+
+impl Operation for FindDependent {
+    const NAME: &str = "item.dependent";
+    const RULE: Rule = Rule::Anyone;
+    type Reply = Option<Item>;
+
+    async fn apply(self, cx: &Context) -> Result<Self::Reply, Error> {
+        cx.dependent_of(&[cx.item(&self.id).await?]).await
+    }
+}
+
 /// In the backlog's order.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ListItems {

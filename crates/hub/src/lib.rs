@@ -22,7 +22,9 @@ pub use board::{BoardRecords, ListOwnedRuns, ReadBoard, ReadCard, Related};
 pub use context::Context;
 pub use drafts::{ListDrafts, RemoveDraft, SaveDraft};
 pub use examples::{GetExample, GetExamplePage, ListExamples, MarkExample, PublishExample, Subject};
-pub use items::{FileItems, GetItem, ListGists, ListItems, RemoveItem, ReorderItems, ReviseItems};
+pub use items::{
+    FileItems, FindDependent, GetItem, ListGists, ListItems, RemoveItem, ReorderItems, ReviseItems,
+};
 pub use landings::{LandingStep, RecordLandings};
 use ptln_receipts::MachineKey;
 use ptln_store::Store;

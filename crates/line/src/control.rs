@@ -25,8 +25,10 @@ impl Line {
         observer: Observer<'_>,
     ) -> Result<Vec<Task>, Error> {
         let mut indices = indices.to_vec();
-        if request == TaskRequest::Discard {
+        if request.abandons() {
             self.require_chain_end(run, &indices).await?;
+        }
+        if request == TaskRequest::Discard {
             indices.extend(self.promoted_to_follow(run, &indices).await?);
         }
         let cursor = self.hub.call(LastCursor).await?;
@@ -53,14 +55,13 @@ impl Line {
     /// A commit that a later task stands on would stay in the chain, whatever was said of it.
     async fn require_chain_end(&self, run: &Run, indices: &[u32]) -> Result<(), Error> {
         let tasks = self.tasks(run).await?;
-        let commits: Vec<_> = tasks
-            .iter()
-            .filter(|task| indices.contains(&task.index) && !task.has_landed())
-            .flat_map(|task| &task.commit)
-            .collect();
-        match tasks.iter().rfind(|task| {
-            !indices.contains(&task.index) && task.base.as_ref().is_some_and(|base| commits.contains(&base))
-        }) {
+        let going: BTreeSet<_> = indices.iter().collect();
+        let stays = |task: &Task| !going.contains(&task.index);
+        if !tasks.iter().any(|task| stays(task) && task.branch.is_some()) {
+            return Ok(());
+        }
+        let mut asked = tasks.iter().filter(|task| !stays(task));
+        match asked.find_map(|task| worklist::last_built_on(run, &tasks, task, stays)) {
             Some(later) => {
                 Err(Error::refused(format!("Task {} builds on that one", later.index), "Discard it first"))
             }

@@ -16,10 +16,11 @@ use crate::{Error, Line, Observer, worklist};
 const OWNER_POLL: Duration = Duration::from_millis(100);
 
 /// What a worker may spend on. It sees to requests that cost nothing in any case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Errand {
     Housekeeping,
     Task(u32),
+    Tasks(Vec<u32>),
     /// The task, and then those that wait for it.
     Onward(u32),
     WholeRun,
@@ -37,14 +38,15 @@ impl Worker {
 impl Line {
     /// Starts a worker for `errand`. Unless it has to wait for another owner, it has the run when this returns.
     pub async fn send(&self, run: &Run, errand: Errand) -> Result<Worker, Error> {
-        let (task, onward) = match errand {
-            Errand::Housekeeping => (None, false),
-            Errand::Task(index) => (Some(index), false),
-            Errand::Onward(index) => (Some(index), true),
-            Errand::WholeRun => (None, true),
+        let (tasks, onward) = match errand {
+            Errand::Housekeeping => (Vec::new(), false),
+            Errand::Task(index) => (vec![index], false),
+            Errand::Tasks(indices) => (indices, false),
+            Errand::Onward(index) => (vec![index], true),
+            Errand::WholeRun => (Vec::new(), true),
         };
-        let task = task.map(|index| format!("--task={index}"));
-        let flags = task.as_deref().into_iter().chain(onward.then_some("--onward"));
+        let tasks: Vec<_> = tasks.iter().map(|index| format!("--task={index}")).collect();
+        let flags = tasks.iter().map(String::as_str).chain(onward.then_some("--onward"));
         self.start_worker(&run.id, &["runs", "serve", &run.id].into_iter().chain(flags).collect::<Vec<_>>())
             .await
     }
@@ -78,6 +80,7 @@ impl Line {
         let wanted = match errand {
             Errand::Housekeeping => BTreeSet::new(),
             Errand::Task(index) => BTreeSet::from([index]),
+            Errand::Tasks(ref indices) => indices.iter().copied().collect(),
             Errand::Onward(index) => {
                 worklist::dependents(run, &tasks, index).into_iter().chain([index]).collect()
             }

@@ -41,6 +41,7 @@ pub use errand::{Errand, Worker};
 pub use error::Error;
 pub use land::Candidate;
 pub use lookup::{RunView, Target};
+pub use owner::Remit;
 use ptln_config::{Home, Settings};
 pub use ptln_hub::RunFilter;
 use ptln_hub::{Actor, Hub};

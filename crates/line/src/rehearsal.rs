@@ -119,6 +119,7 @@ impl Rehearsal {
         logs::list(&desk, logs::READABLE).iter().try_for_each(fs_err::remove_file)?;
         self.shop.open()?;
         let station = Station { label: LABEL.to_owned(), log_dir: desk.clone(), desk, env: Vec::new() };
+        GateRig::clear_away(&self.shop, &self.footing, &station).await?;
         let say = |step: &str| observer.notice(step);
         let mut rig = GateRig::new(&self.shop, &self.footing, station, &say);
         let result = body(&mut rig).await;

@@ -88,6 +88,25 @@ pub fn dependents(run: &Run, tasks: &[Task], index: u32) -> BTreeSet<u32> {
     found.split_off(&(index + 1))
 }
 
+/// The last task that has forked from `task`'s work, and would bring that along whatever became of it.
+///
+/// Commits do not tell, since a task's changes with each round and is cleared by an empty one.
+pub fn last_built_on<'t>(
+    run: &Run,
+    tasks: &'t [Task],
+    task: &Task,
+    counts: impl Fn(&Task) -> bool,
+) -> Option<&'t Task> {
+    // A chain passes over a link that has left nothing.
+    if task.has_landed() || task.discarded || (run.spec.chain.is_some() && task.branch.is_none()) {
+        return None;
+    }
+    let later = dependents(run, tasks, task.index);
+    tasks
+        .iter()
+        .rfind(|it| later.contains(&it.index) && it.branch.is_some() && !it.has_landed() && counts(it))
+}
+
 /// The tasks that one builds on, which it names at the end of its first line: `(after 2)`, `(after #1 and #3)`.
 pub(crate) fn prerequisites(task: &str) -> BTreeSet<u32> {
     let first_line = task.lines().next().unwrap_or_default().trim_end().trim_end_matches('.');

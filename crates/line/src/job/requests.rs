@@ -3,7 +3,7 @@
 use ptln_vocabulary::{LandingState, Sequel, Stage, Task, TaskRequest, TaskStatus};
 
 use super::{Job, recorded};
-use crate::{Error, prompt};
+use crate::{Error, prompt, worklist};
 
 impl Job<'_> {
     /// A request that cannot be met leaves a refusal, and changes nothing else.
@@ -98,6 +98,8 @@ impl Job<'_> {
                 if matches!(self.task.landing_state(), Some(LandingState::Conflict | LandingState::Rejected))
                 {
                     self.catch_up().await?;
+                } else {
+                    self.follow_prerequisites().await?;
                 }
                 let cause = self.task.judgment().and_then(prompt::feedback);
                 self.task = std::mem::take(&mut self.task).retried(cause, note);
@@ -132,6 +134,41 @@ impl Job<'_> {
         }
         (self.task.base, self.task.rules_commit, self.task.conflicts) =
             (Some(tip.clone()), Some(tip), conflicts);
+        Ok(())
+    }
+
+    /// Starts to merge what its prerequisites have become into the task's worktree, and makes that its base.
+    async fn follow_prerequisites(&mut self) -> Result<(), Error> {
+        let (owner, repo) = (self.owner, &self.owner.shop.repo);
+        let has_own_base = owner.run.spec.chain.is_none() && !owner.run.spec.no_commit;
+        let Some(base) = self.task.base.clone().filter(|_| has_own_base) else { return Ok(()) };
+        let mut is_behind = false;
+        for index in worklist::prerequisites_of(&self.task) {
+            let needed = owner.line.task(&owner.run, index).await?;
+            // One that is not done has nothing to follow yet.
+            let Some(commit) = needed.commit.filter(|_| needed.status == TaskStatus::Done) else {
+                return Ok(());
+            };
+            is_behind |= !repo.is_ancestor(&commit, &base).await?;
+        }
+        if !is_behind {
+            return Ok(());
+        }
+        let tree = self.worktree().await?;
+        // Git may refuse to merge over edits, so they are committed first, by this round.
+        if !self.workspace(&tree, &*self.footing().await?).work().await?.is_clean() {
+            return Ok(());
+        }
+        let footing = owner.fresh_footing().await?;
+        let mut fork = self.fork_point(&footing).await?;
+        // What it already has of the base branch must not come to count as its own change.
+        if let Some(had) = repo.merge_base(&base, &footing.commit).await? {
+            let message = format!("Merge {}", owner.run.spec.base_branch);
+            fork = repo.merge(&fork, &had, &message).await?.unwrap_or(fork);
+        }
+        let (fork, conflicts) = tree.begin_merge(&fork).await?;
+        (self.task.base, self.task.rules_commit, self.task.conflicts) =
+            (Some(fork), Some(footing.commit.clone()), conflicts);
         Ok(())
     }
 

@@ -48,7 +48,10 @@ impl<'a> Job<'a> {
     }
 
     /// The base's tip or, while any prerequisite has yet to land, a commit that has all of them.
-    async fn fork_point(&self, Footing { commit: tip, mask, .. }: &Footing) -> Result<String, Error> {
+    pub(super) async fn fork_point(
+        &self,
+        Footing { commit: tip, mask, .. }: &Footing,
+    ) -> Result<String, Error> {
         let (owner, repo) = (self.owner, &self.owner.shop.repo);
         let needs_tip = self.task.promotion.as_ref().is_some_and(|promotion| promotion.needs_tip);
         let (mut stack, mut all_landed) = (needs_tip.then(|| tip.clone()), true);

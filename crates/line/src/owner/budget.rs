@@ -3,10 +3,10 @@
 use std::cell::{Cell, OnceCell};
 use std::time::Duration;
 
-use ptln_vocabulary::{PauseReason, Usage};
+use ptln_vocabulary::{PauseReason, Run, RunOptions, Usage};
 
 use super::{Interruption, Owner};
-use crate::Progress;
+use crate::{Line, Progress, doctor};
 
 const SHARE_POLL: Duration = Duration::from_millis(100);
 
@@ -80,14 +80,26 @@ impl Owner<'_> {
     }
 
     pub(crate) fn check_budget(&self) -> Result<(), Interruption> {
-        let (options, spent) = (self.options(), self.meter.spent.get());
-        let (tokens, cost) = (spent.tokens(), spent.cost_usd.unwrap_or(0.0));
-        let message = match (options.max_tokens(), options.max_cost(), self.meter.unmetered.get()) {
-            (Some(max), ..) if tokens >= max => format!("The budget of {max} tokens is spent ({tokens})"),
-            (_, Some(max), _) if cost >= max => format!("The budget of ${max} is spent (${cost:.4})"),
-            (.., Some(reason)) => reason.clone(),
-            _ => return Ok(()),
-        };
+        let spent = exhaustion(&self.options(), self.meter.spent.get());
+        let Some(message) = spent.or_else(|| self.meter.unmetered.get().cloned()) else { return Ok(()) };
         Err(Interruption::pause(PauseReason::Budget, message))
+    }
+}
+
+impl Line {
+    /// The limit that has stopped the run, if it would stop it again at once.
+    pub fn limit_reached(&self, run: &Run) -> Option<String> {
+        run.pause.as_ref().filter(|pause| pause.reason == PauseReason::Budget)?;
+        exhaustion(&run.options, run.usage)
+            .or_else(|| doctor::shortage(&run.spec.repo, run.options.min_free_disk()))
+    }
+}
+
+fn exhaustion(options: &RunOptions, spent: Usage) -> Option<String> {
+    let (tokens, cost) = (spent.tokens(), spent.cost_usd.unwrap_or(0.0));
+    match (options.max_tokens(), options.max_cost()) {
+        (Some(max), _) if tokens >= max => Some(format!("The budget of {max} tokens is spent ({tokens})")),
+        (_, Some(max)) if cost >= max => Some(format!("The budget of ${max} is spent (${cost:.4})")),
+        _ => None,
     }
 }

@@ -4,6 +4,7 @@ mod budget;
 mod landing;
 mod memory;
 mod providers;
+mod remit;
 mod schedule;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -17,6 +18,7 @@ use ptln_git::Repo;
 use ptln_hub::{BeginRun, EndRun, GetRun, Halt, Hub, NoteRun};
 use ptln_process::{CancellationToken, Launcher};
 use ptln_vocabulary::{GateCode, Pause, PauseReason, Run, RunOptions, RunRequest, RunStatus};
+pub use remit::Remit;
 pub(crate) use schedule::Scope;
 use tokio::sync::{Mutex, watch};
 
@@ -87,6 +89,7 @@ impl Line {
         let run_dir = self.home.run_dir(run_id);
         let Some(_lock) = RunLock::take(&run_dir).await? else { return Ok(false) };
         let run = hub.call(GetRun { run: run_id.to_owned() }).await?;
+        self.declare_remit(&run, &scope).await?;
         if run.owned {
             let scope = run_dir.clone();
             tokio::task::spawn_blocking(move || ptln_process::end_strays(&scope))

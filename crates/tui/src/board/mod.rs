@@ -214,7 +214,10 @@ impl BoardView {
             page.follow(&self.board).await?;
         }
         if let Some(page) = &mut self.diff {
-            page.news = detail::news_of(&page.card, &self.board.card(&page.card.id).await);
+            let now = self.board.card(&page.card.id).await;
+            let has_landed = !page.card.has_landed() && now.as_ref().is_ok_and(Card::has_landed);
+            let landed = || has_landed.then(|| "It has landed, and takes no more comments".to_owned());
+            page.news = detail::news_of(&page.card, &now).or_else(landed);
         }
         Ok(())
     }

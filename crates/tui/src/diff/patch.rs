@@ -1,5 +1,6 @@
 //! What `git diff` printed, as rows that know their file and line.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use ptln_vocabulary::text::printable;
@@ -77,12 +78,11 @@ impl Patch {
         const UNSAID: [&str; 5] = ["index ", "--- ", "+++ ", "similarity index", "new file mode 100644"];
         let (mut patch, mut is_header, mut old, mut new) = (Self::default(), true, 0_u32, 0_u32);
         let next = |number: &mut u32| std::mem::replace(number, number.saturating_add(1));
-        // Not `lines`, which would hide a change of line endings.
-        for line in text.split_terminator('\n') {
+        for line in lines_to_show(text) {
             let starts_file = line.starts_with("diff ");
             if starts_file || patch.files.is_empty() {
-                let path =
-                    defuse(line.rsplit_once(" b/").or(line.rsplit_once(" \"b/")).unwrap_or_default().1);
+                let second = line.rfind(if line.ends_with('"') { " \"b/" } else { " b/" });
+                let path = second.and_then(|at| new_path(&line[at + 1..])).unwrap_or_default();
                 patch.files.push(File { path, row: patch.rows.len(), ..File::default() });
                 patch.push(Kind::File, 0, "");
                 is_header = true;
@@ -96,9 +96,9 @@ impl Patch {
                     patch.push(Kind::Note, 0, &format!("⋯{context}"));
                 }
             } else if is_header {
-                if let Some(path) = ["+++ b/", "rename to "].iter().find_map(|start| line.strip_prefix(start))
-                {
-                    file.path = defuse(path.trim_end_matches('\t'));
+                let renamed = || line.strip_prefix("rename to ").map(|name| defuse(&unquote(name)));
+                if let Some(path) = line.strip_prefix("+++ ").and_then(new_path).or_else(renamed) {
+                    file.path = path;
                 } else if !starts_file && !UNSAID.iter().any(|start| line.starts_with(start)) {
                     patch.push(Kind::Note, 0, line);
                 }
@@ -163,7 +163,70 @@ impl Patch {
     }
 }
 
+/// A file that git calls binary may follow again as text, and is then shown only that way.
+fn lines_to_show(text: &str) -> Vec<&str> {
+    // Not `lines`, which would hide a change of line endings.
+    let lines: Vec<_> = text.split_terminator('\n').collect();
+    let files: Vec<_> = lines.chunk_by(|_, next| !next.starts_with("diff ")).collect();
+    let last: HashMap<_, _> = files.iter().enumerate().map(|(at, file)| (file[0], at)).collect();
+    let is_stub = |file: &[&str]| file.last().is_some_and(|line| line.starts_with("Binary files "));
+    let shown = files.iter().enumerate().filter(|(at, file)| last[file[0]] == *at || !is_stub(file));
+    shown.flat_map(|(_, file)| file.iter().copied()).collect()
+}
+
+fn new_path(name: &str) -> Option<String> {
+    unquote(name.trim_end_matches('\t')).strip_prefix("b/").map(defuse)
+}
+
+/// Git writes a name that has unusual characters as a C string.
+fn unquote(name: &str) -> String {
+    let Some(quoted) = name.strip_prefix('"').and_then(|it| it.strip_suffix('"')) else {
+        return name.to_owned();
+    };
+    let (mut rest, mut bytes) = (quoted.bytes(), Vec::new());
+    while let Some(byte) = rest.next() {
+        let Some(escaped) = (byte == b'\\').then(|| rest.next()).flatten() else {
+            bytes.push(byte);
+            continue;
+        };
+        bytes.push(match escaped {
+            b'0'..=b'3' => rest.by_ref().take(2).fold(escaped & 7, |sum, digit| (sum << 3) | (digit & 7)),
+            _ => b"abtnvfr".iter().zip(7..).find(|(it, _)| **it == escaped).map_or(escaped, |(_, code)| code),
+        });
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 /// A reviewer should see that an escape or a carriage return is there.
 fn defuse(text: &str) -> String {
     printable(&text.replace('\x1b', "␛").replace('\r', "␍").replace('\t', "    "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_names_are_read_and_a_disguised_text_file_is_listed_once() {
+        let patch = Patch::parse(
+            r#"diff --git a/nul b/nul
+Binary files /dev/null and b/nul differ
+diff --git "a/say \"hi\".txt" "b/say \"hi\".txt"
++++ "b/say \"hi\".txt"
+@@ -0,0 +1 @@
++hi
+diff --git "a/caf\303\251 b/\\" "b/caf\303\251 b/\\"
++++ /dev/null
+diff --git a/x "b/\"y"
+rename to "\"y"
+diff --git a/nul b/nul
++++ b/nul
+@@ -0,0 +1 @@
++text
+"#,
+        );
+        let paths: Vec<_> = patch.files.iter().map(|file| file.path.as_str()).collect();
+        assert_eq!(paths, ["say \"hi\".txt", "café b/\\", "\"y", "nul"]);
+        assert_eq!(patch.files[3].added, 1);
+    }
 }

@@ -1,7 +1,7 @@
 //! The board's moves, for scripts. None of them asks first.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ptln_board::{Board, Card, Column, Comment, Move};
+use ptln_board::{Board, CardId, Column, Comment, Move};
 use serde_json::json;
 
 use crate::context::Context;
@@ -62,7 +62,7 @@ pub(super) async fn accept(cx: &Context, board: &Board, args: AcceptArgs) -> Com
         card.commit = card.commit.filter(|commit| commit.starts_with(&shown)).or(Some(shown));
     }
     let said = board.make(&card, Move::Accept, cx.live()?.observer()).await?;
-    report(cx, board, &card, &said, &args.card).await
+    report(cx, board, Some(card.id), &said, &args.card).await
 }
 
 pub(super) async fn comment(cx: &Context, board: &Board, args: CommentArgs) -> CommandResult {
@@ -72,23 +72,37 @@ pub(super) async fn comment(cx: &Context, board: &Board, args: CommentArgs) -> C
         None => None,
     };
     let said = board.comment(&card, vec![Comment { text: args.text, line }]).await?;
-    report(cx, board, &card, &said, &args.card).await
+    report(cx, board, Some(card.id), &said, &args.card).await
 }
 
 pub(super) async fn make(cx: &Context, board: &Board, args: MoveArgs) -> CommandResult {
     let card = board.find(&args.card.card).await?;
     let said = board.make(&card, args.chosen, cx.live()?.observer()).await?;
-    report(cx, board, &card, &said, &args.card).await
+    // What goes back to the backlog lives on as its item, or as a draft that has just been named.
+    let subject = match args.chosen {
+        Move::ToBacklog => card.item.map(CardId::Item),
+        _ => Some(card.id),
+    };
+    report(cx, board, subject, &said, &args.card).await
 }
 
-async fn report(cx: &Context, board: &Board, card: &Card, said: &str, args: &CardArgs) -> CommandResult {
+async fn report(
+    cx: &Context,
+    board: &Board,
+    id: Option<CardId>,
+    said: &str,
+    args: &CardArgs,
+) -> CommandResult {
     if args.wait {
         let stop = cx.live()?.observer().stop.clone();
         stop.run_until_cancelled(board.wait()).await.transpose()?;
     }
-    let now = match board.card(&card.id).await {
-        Err(error) if error.is_usage() => None,
-        now => Some(now?),
+    let now = match id {
+        Some(id) => match board.card(&id).await {
+            Err(error) if error.is_usage() => None,
+            now => Some(now?),
+        },
+        None => None,
     };
     let text = || {
         let standing = now.as_ref().filter(|_| args.wait).map(|card| {

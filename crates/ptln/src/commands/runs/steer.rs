@@ -46,18 +46,18 @@ pub(super) struct StopArgs {
 pub(super) struct ServeArgs {
     run: String,
     #[arg(long)]
-    task: Option<u32>,
+    task: Vec<u32>,
     #[arg(long)]
     onward: bool,
 }
 
 pub(super) async fn serve(cx: &Context, line: &Line, args: ServeArgs) -> CommandResult {
     ptln_process::leave_terminal()?;
-    let errand = match (args.task, args.onward) {
-        (None, false) => Errand::Housekeeping,
-        (Some(index), false) => Errand::Task(index),
-        (Some(index), true) => Errand::Onward(index),
-        (None, true) => Errand::WholeRun,
+    let errand = match (args.task.as_slice(), args.onward) {
+        ([], false) => Errand::Housekeeping,
+        ([], true) => Errand::WholeRun,
+        (&[index], true) => Errand::Onward(index),
+        _ => Errand::Tasks(args.task),
     };
     line.serve(&line.run(&args.run).await?, errand, cx.live()?.observer()).await?;
     Ok(Exit::Done)

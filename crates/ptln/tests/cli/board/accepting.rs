@@ -98,6 +98,10 @@ fn a_train_that_dies_before_landing_leaves_a_move() {
     train.finish();
 
     assert_eq!((env.standing(&card), on_main(&env)), ("accepted: waiting to land".into(), "base.txt".into()));
+    assert_eq!(
+        env.card(&card)["note"],
+        format!("nothing is landing it; `ptln board move {card} land` carries on")
+    );
     env.write(env.path("go"), "");
     assert_eq!(
         (env.make(&card, "land"), on_main(&env)),

@@ -94,3 +94,37 @@ fn a_queued_task_waits_again_for_a_prerequisite_that_goes_back_to_its_builder() 
     env.wait_for_card(&four, "review: done");
     assert_eq!(env.files_on(&env.card(&four)["commit"]), ["1.txt", "4.txt", "README.md", "again.txt"]);
 }
+
+#[test]
+fn a_comment_on_a_started_feature_reaches_each_task_that_has_not_ended() {
+    let env = planned_project();
+    let builder = format!(
+        r#"cat >"$ROOT/prompt-$PARTYLINE_TASK_INDEX"; {BUILD}; touch a.txt; [ ! -e task-2.txt ] || touch b.txt; {}"#,
+        waiting("started")
+    );
+    env.ptln(["settings", "set", "cmd", &builder]).expect_exit(0);
+    let id = file(&env, &feature([creating("a", &[]), creating("b", &["a"])]));
+    env.board(&["move", &id, "start"]).expect_exit(0);
+    env.wait_for_file("started");
+    env.board(&["comment", &id, "For all of it"]).expect_exit(0);
+    env.write(env.path("go"), "");
+    env.wait_for_card(&id, "review: started");
+    assert!(["prompt-1", "prompt-2"].iter().all(|name| env.read(name).contains("For all of it")));
+}
+
+#[test]
+fn a_dependent_says_that_its_prerequisite_has_changed_and_its_next_round_has_that() {
+    let env = project();
+    env.write(env.path("tasks.txt"), "one\ntwo (after 1)\n");
+    let builder = r#"n=$PARTYLINE_TASK_INDEX; echo round >>$n.txt; cp 1.txt "$ROOT/seen-$n""#;
+    let [one, two] = names(&env.crank(builder, &[]).expect_exit(0).json());
+    assert!(env.card(&two)["note"].is_null());
+    env.board(&["comment", &one, "More", "--wait"]).expect_exit(0);
+    assert!(text(&env.card(&two)["note"]).starts_with(&format!("{one} has changed")));
+
+    env.board(&["comment", &two, "Use that", "--wait"]).expect_exit(0);
+    assert_eq!((lines_in(&env, "seen-2"), env.card(&two)["note"].take()), (2, Value::Null));
+    assert!(!env.board(&["show", &two, "--diff"]).expect_text("2.txt").stdout.contains("1.txt"));
+    env.make(&one, "accept");
+    assert_eq!(env.make(&two, "accept"), "accepted: landed");
+}

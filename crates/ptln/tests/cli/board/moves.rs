@@ -22,7 +22,9 @@ fn a_container_starts_whole_and_a_planned_task_can_be_deleted() {
     env.board(&["move", &lone, "accept"]).expect_exit(2).expect_text("Its moves are start, delete");
     assert_eq!(env.make(&lone, "delete"), "gone");
     env.make(&letters, "start");
-    assert_eq!(titles(&env, "review"), ["Create c.txt", "Create b.txt", "Create a.txt"]);
+    assert_eq!(titles(&env, "review"), ["Create a.txt", "Create b.txt", "Create c.txt"]);
+    assert_eq!([env.standing(&letters), moves(&env.card(&letters))], ["review: started", ""]);
+    env.board(&["comment", &letters, "Late"]).expect_exit(2).expect_text("All its tasks have ended");
     assert!(titles(&env, "backlog").is_empty());
 }
 
@@ -38,6 +40,7 @@ fn a_run_pauses_resumes_stops_and_carries_on() {
 
     assert_eq!(env.make(&first, "cancel"), "blocked: stopped");
     assert_eq!((titles(&env, "blocked"), titles(&env, "building").len()), (vec!["task 1".to_owned()], 0));
+    env.board(&["comment", &first, "Later"]).expect_exit(0).expect_text("Nothing is running it");
     env.write(env.path("go"), "");
     assert_eq!([env.make(&first, "continue-run"), env.standing(&second)], ["review: done"; 2]);
 }
@@ -67,6 +70,8 @@ fn a_failed_task_cannot_be_accepted_and_continuing_it_carries_its_chain_on() {
     assert_eq!(env.make(&first, "continue"), "blocked: failed");
     env.write(env.path("go"), "");
     assert_eq!([env.make(&first, "continue"), env.standing(&second)], ["review: done"; 2]);
+    let refusal = env.board(&["move", &first, "restart"]).expect_exit(2);
+    assert!(refusal.stderr.contains("backlog first") && !refusal.stderr.contains("comment"));
 
     assert_eq!(
         (env.make(&second, "accept"), on_main(&env)),
@@ -144,4 +149,96 @@ fn restarting_a_running_task_leaves_the_rest_of_its_run_going() {
     env.write(env.path("go"), "");
     env.wait_for_card(&second, "review: done");
     assert_eq!([env.standing(&first), env.read("built")], ["review: done", "1\n1\n2\n"]);
+}
+
+#[test]
+fn a_task_whose_round_came_to_nothing_is_still_built_on() {
+    let env = project();
+    env.write(env.path("tasks.txt"), "one\ntwo (after 1)\n");
+    let builder = format!(r#"if [ -e "$ROOT/undo" ]; then rm task-1.txt; else {BUILD}; fi"#);
+    let [one, two] = names(&env.crank(&builder, &[]).expect_exit(0).json());
+    env.write(env.path("undo"), "");
+    env.board(&["comment", &one, "Undo it", "--wait"]).expect_exit(4).expect_text("nothing was changed");
+    for chosen in ["restart", "backlog", "discard"] {
+        env.board(&["move", &one, chosen]).expect_exit(2).expect_text(&format!("Card {two} builds on"));
+    }
+    env.runs(&["discard", &one]).expect_exit(2).expect_text("Task 2 builds on");
+}
+
+#[test]
+fn discard_says_whether_the_item_stays() {
+    for (after, stays) in [(&["a"][..], true), (&[], false)] {
+        let env = planned_project();
+        env.ptln(["settings", "set", "review-cmd", REJECT]).expect_exit(0);
+        let [a] = names(&build(&env, &file(&env, &feature([creating("a", &[]), creating("b", after)])), 4));
+        let said = env.board(&["move", &a, "discard", "--wait"]).expect_exit(0).stdout;
+        let is_planned = titles(&env, "backlog").contains(&"Create a.txt".to_owned());
+        assert_eq!([said.contains("stays planned"), is_planned], [stays; 2], "{said}");
+    }
+}
+
+#[test]
+fn a_cancelled_task_stays_so_while_another_has_a_round_and_is_discarded() {
+    let env = project();
+    env.worklist(2);
+    let builder = format!(
+        r#"{BUILD}; if [ $PARTYLINE_TASK_INDEX = 2 ]; then {}; elif [ -e "$ROOT/second" ]; then {}; fi"#,
+        waiting("second"),
+        waiting("again")
+    );
+    let [first, second] = names(&env.crank(&builder, &["--detach"]).expect_exit(0).json());
+    env.wait_for_file("second");
+    env.make(&second, "cancel");
+    env.board(&["comment", &first, "More"]).expect_exit(0);
+    env.wait_for_file("again");
+    assert_eq!([titles(&env, "building"), titles(&env, "blocked")], [["task 1"], ["task 2"]]);
+    env.board(&["move", &first, "discard"]).expect_exit(0);
+    env.write(env.path("go"), "");
+    env.wait_for_card(&first, "backlog: discarded");
+    env.board(&["comment", &second, "Wait", "--wait"]).expect_exit(4);
+    assert_eq!([env.standing(&second), env.read("built")], ["blocked: stopped", "1\n2\n1\n"]);
+}
+
+#[test]
+fn restart_in_a_paused_run_builds_only_that_task() {
+    let env = project();
+    env.write(env.path("tasks.txt"), "one\ntwo (after 1)\n");
+    let builder = format!("{BUILD}; {}", waiting("started"));
+    let [one, two] = names(&env.crank(&builder, &["--detach"]).expect_exit(0).json());
+    env.wait_for_file("started");
+    env.make(&one, "pause");
+    env.write(env.path("go"), "");
+    assert_eq!([env.make(&one, "restart"), env.standing(&two)], ["review: done", "backlog: queued"]);
+}
+
+#[test]
+fn a_card_at_a_limit_says_how_to_change_it_and_does_not_claim_to_carry_on() {
+    let env = planned_project();
+    let id = file(&env, &creating("a", &[]));
+    env.ptln(["plan", "promote", &id, "--min-free-disk", "900TiB", "--wait"]);
+    env.board(&["show", &id]).expect_text("over budget").expect_text("--min-free-disk");
+    for chosen in ["continue-run", "restart"] {
+        env.board(&["move", &id, chosen]).expect_exit(2).expect_text("ptln runs resume");
+    }
+    assert_eq!(env.make(&id, "backlog"), "backlog: planned");
+}
+
+#[test]
+fn a_trial_that_the_cache_answers_clears_up_after_one_that_was_killed() {
+    let env = planned_project();
+    let mut slow = creating("b", &[]);
+    let command = format!(r#"[ ! -e "$ROOT/slow" ] || {{ {}; }}; test -f b.txt"#, waiting("trying"));
+    slow["acceptance_criteria"][0]["command"] = command.into();
+    let slow = file(&env, &slow);
+    env.commit(&[("base.txt", "moved\n")]);
+    let known = file(&env, &creating("a", &[]));
+    env.write(env.path("slow"), "");
+    let start = env.start(["board", "move", &slow, "start"]);
+    env.wait_for_file("trying");
+    start.signal("KILL");
+    start.finish();
+    env.write(env.path("go"), "");
+    assert!(env.git(["worktree", "list"]).contains("--gate-"));
+    env.make(&known, "start");
+    assert!(!env.git(["worktree", "list"]).contains("--gate-"));
 }

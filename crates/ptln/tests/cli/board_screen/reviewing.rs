@@ -132,3 +132,12 @@ fn o_opens_the_pull_request() {
     terminal.send("lo");
     assert!(env.wait_for_file("opened").ends_with(&format!("/merge_requests/{}", forge.pulls()[0].number)));
 }
+
+#[test]
+fn an_open_diff_says_that_its_card_has_landed() {
+    let (env, card) = reviewed();
+    let terminal = board(&env);
+    press(&terminal, "rc", "Move to a line of code");
+    env.ptln(["board", "accept", text(&card["id"]), "--wait"]).expect_exit(0);
+    terminal.wait_for("It has landed");
+}
