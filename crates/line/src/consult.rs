@@ -2,6 +2,7 @@
 //!
 //! The agent sits where a reviewer does: guarded, confined, and in a clean checkout of the base that lasts one turn.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -79,6 +80,12 @@ impl Line {
         shop::desk(&self.home, repo, &format!("{PREFIX}{subject}"))
     }
 
+    /// Whether some process has a consultant on the subject.
+    pub fn is_consulting(&self, repo: &Path, subject: &str) -> Result<bool, Error> {
+        let desk = self.consultation_dir(repo, subject);
+        Ok(desk.exists() && lock::try_take(&desk.join(LOCK))?.is_none())
+    }
+
     /// Deletes the logs of a subject that nobody is being consulted on.
     pub fn forget_consultations(&self, repo: &Path, subject: &str) -> Result<(), Error> {
         let desk = self.consultation_dir(repo, subject);
@@ -119,6 +126,9 @@ impl Consultant {
         let mut files = self.shop.repo.list(&self.footing.commit, &[]).await?;
         files.sort();
         files.dedup();
+        let folders: HashSet<_> =
+            files.iter().filter_map(|it| Some(it.split_once('/')?.0.to_owned())).collect();
+        files.retain(|it| !folders.contains(it));
         Ok(files)
     }
 

@@ -93,6 +93,8 @@ impl Crew {
     }
 
     fn check_budgets(&self, options: &RunOptions) -> Result<(), Error> {
+        // A reader has no tasks to count.
+        let others = if self.posture == Posture::ReadOnly { "--timeout" } else { "--max or --timeout" };
         let silent =
             self.members().map(engine_of).find(|engine| !engine.is_some_and(ptln_engines::reports_cost));
         if let Some(engine) = silent.filter(|_| options.max_cost().is_some()) {
@@ -100,14 +102,16 @@ impl Crew {
             let message = format!("--max-cost cannot be kept, because {name} reports no cost");
             return Err(Error::refused(
                 message,
-                "Bound the run with --max-tokens, --max or --timeout instead; `--max-cost none` overrides a setting",
+                format!(
+                    "Bound it with --max-tokens, or with {others}; `--max-cost none` overrides a setting"
+                ),
             ));
         }
         if options.max_tokens().is_some() && self.engines().is_empty() {
             let message = "--max-tokens cannot be kept, because your own commands report no tokens";
             return Err(Error::refused(
                 message,
-                "Bound the run with --max or --timeout instead; `--max-tokens none` overrides a setting",
+                format!("Bound it with {others} instead; `--max-tokens none` overrides a setting"),
             ));
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use ptln_line::Error;
 use ptln_plan::marks;
+use ptln_vocabulary::Example;
 use rmcp::model::Tool;
 use serde::Deserialize;
 
@@ -32,7 +33,8 @@ async fn publish(call: &Call<'_>) -> Result<String, Error> {
     let (title, note) = (title.unwrap_or_default(), note.unwrap_or_default());
     let example = call.planner.publish_example(&work_item_id, &html, &title, &note).await?;
     let carried = marks::standing(&example, example.marks_on(example.latest()));
-    Ok(format!("Published version {}.\n{carried}", example.latest()))
+    let warning = Example::warning_about(&html).map(|it| format!(" {it}.")).unwrap_or_default();
+    Ok(format!("Published version {}.{warning}\n{carried}", example.latest()))
 }
 
 #[derive(Deserialize)]

@@ -22,6 +22,8 @@ pub struct Note {
     pub questions: Vec<Question>,
     pub answers: Vec<Answer>,
     pub assumptions: Vec<String>,
+    /// Assumptions that no longer hold, by their text.
+    pub withdrawn: Vec<String>,
 }
 
 /// It names its question by number, from 1, or by part of its text.
@@ -35,7 +37,12 @@ pub struct Answer {
 
 impl Note {
     /// `outline` with what this gives in place of what it had.
-    pub(crate) fn over(self, outline: Outline) -> Outline {
+    pub(crate) fn over(self, mut outline: Outline) -> Outline {
+        // What was to prove one task would be held against the parts that it is split into.
+        let was_task = outline.children.is_empty() && outline.kind.unwrap_or_default() == ItemKind::Task;
+        if was_task && self.children.as_ref().is_some_and(|parts| !parts.is_empty()) {
+            (outline.criteria, outline.targets) = (Vec::new(), Vec::new());
+        }
         Outline {
             key: self.key.or(outline.key),
             kind: self.kind.or(outline.kind),
@@ -60,6 +67,14 @@ impl Note {
         }
         for answer in std::mem::take(&mut self.answers) {
             answer.close_one_of(&mut background.questions)?;
+        }
+        for withdrawn in std::mem::take(&mut self.withdrawn) {
+            let Some(at) = background.assumptions.iter().position(|it| it.eq_ignore_ascii_case(&withdrawn))
+            else {
+                let hint = format!("Give one of {:?} exactly. Nothing was saved", background.assumptions);
+                return Err(Error::refused("What is withdrawn is not an assumption of this plan", hint));
+            };
+            background.assumptions.remove(at);
         }
         for assumption in std::mem::take(&mut self.assumptions) {
             if !background.assumptions.contains(&assumption) {
@@ -98,5 +113,32 @@ impl Answer {
         };
         question.answer = decided(Some(self.answer)).or(question.answer.take());
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn an_assumption_is_withdrawn_by_its_text() {
+        let mut draft = Draft::default();
+        let mut note = |written: Value| Note::from_json(written).unwrap().apply_to(&mut draft);
+        note(json!({"assumptions": ["In cents", "No tax"]})).unwrap();
+        note(json!({"withdraw": ["In pounds"]})).unwrap_err();
+        note(json!({"withdraw": ["in cents"], "assumptions": ["In euros"]})).unwrap();
+        assert_eq!(draft.background.assumptions, ["No tax", "In euros"]);
+    }
+
+    #[test]
+    fn a_task_that_is_split_loses_its_own_proof_and_a_feature_keeps_it() {
+        for (kind, kept) in [(Value::Null, 0), (json!("feature"), 1)] {
+            let notes = [json!({"kind": kind, "targets": "a", "criteria": ["c"]}), json!({"children": [{}]})];
+            let over = |outline, written| Note::from_json(written).unwrap().over(outline);
+            let outline = notes.into_iter().fold(Outline::default(), over);
+            assert_eq!((outline.criteria.len(), outline.targets.len()), (kept, kept));
+        }
     }
 }

@@ -32,7 +32,8 @@ struct Written {
     children: Option<Vec<Written>>,
     open_questions: Option<Vec<WrittenQuestion>>,
     answers: Option<Vec<Answer>>,
-    assumptions: Option<Vec<String>>,
+    assumptions: Option<Names>,
+    withdraw: Option<Names>,
 }
 
 #[derive(Deserialize)]
@@ -129,12 +130,8 @@ impl Note {
             children: None,
             questions: written.open_questions.into_iter().flatten().filter_map(question).collect(),
             answers: written.answers.unwrap_or_default(),
-            assumptions: written
-                .assumptions
-                .into_iter()
-                .flatten()
-                .filter_map(|it| filled(Some(it)))
-                .collect(),
+            assumptions: sentences(written.assumptions),
+            withdrawn: sentences(written.withdraw),
         };
         if let Some(children) = written.children {
             let mut outlines = Vec::new();
@@ -175,6 +172,10 @@ impl Note {
             texts.chain(answers).chain(questions).chain(&self.assumptions).map(String::len).sum();
         (bytes <= MAX_TEXT_BYTES).then_some(()).ok_or("it has more than 256 KiB of text".to_owned())
     }
+}
+
+fn sentences(written: Option<Names>) -> Vec<String> {
+    written.into_iter().flat_map(Names::list).filter_map(|it| filled(Some(it))).collect()
 }
 
 /// A bare string is for the reviewer.

@@ -6,7 +6,10 @@
 /** @typedef {[number, number]} Point */
 /** @typedef {{x: number, y: number, width: number, height: number}} Rect */
 /** @typedef {{kind: ShapeKind, points: Point[]}} Shape */
-/** @typedef {{selector: string, text: string, rect: Rect, viewport: Viewport}} Anchor */
+/**
+ * @typedef {{selector: string, text: string, rect: Rect, viewport: Viewport, repeated?: boolean,
+ *   tail?: {selector: string, text: string} | null}} Anchor
+ */
 /** @typedef {{anchor: Anchor, shape: Shape | null}} Spot */
 /**
  * @typedef {Spot & {number: number, version: number, kind: Kind, body: string, resolved_in: number | null,

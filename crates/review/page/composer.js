@@ -28,6 +28,7 @@ const PROMPTS = {
   question: "What has to be decided?",
 };
 const MARGIN = 12;
+const DISCARD = "Press Esc again to discard this.";
 
 export class Composer {
   #form = find("composer", HTMLFormElement);
@@ -48,6 +49,11 @@ export class Composer {
       event.preventDefault();
       this.#form.requestSubmit();
     };
+    this.#words.oninput = () => (part("refusal").textContent = "");
+    // An example that takes the focus would get the keystrokes.
+    addEventListener("blur", () =>
+      setTimeout(() => this.isOpen && document.activeElement instanceof HTMLIFrameElement && this.#words.focus()),
+    );
     addEventListener("resize", () => this.#place());
     addEventListener("beforeunload", (event) => this.#hasUnsentText() && event.preventDefault());
   }
@@ -76,6 +82,11 @@ export class Composer {
     this.#choose(kind);
     this.#place();
     return true;
+  }
+
+  escape() {
+    if (!this.#hasUnsentText() || part("refusal").textContent === DISCARD) return this.close();
+    part("refusal").textContent = DISCARD;
   }
 
   close() {

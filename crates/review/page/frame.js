@@ -4,7 +4,7 @@
 /** @import { Point, Rect } from "./api.js" */
 import { html } from "./dom.js";
 
-/** @typedef {{selector: string, text: string}} Target */
+/** @typedef {{selector: string, text: string, repeated?: boolean}} Target */
 /** @typedef {Target & {box: Rect, scroll: Point}} Description */
 
 const PATIENCE_MS = 3000;
@@ -20,6 +20,7 @@ export class Frame {
   /** @type {((said: Description | null) => void) | null} */
   #onDescribed = null;
   #silence = 0;
+  #isLoaded = false;
   #holder;
   #events;
   /** @type {Point} */
@@ -45,11 +46,15 @@ export class Frame {
     element.src = path;
     // A navigation that is blocked leaves the browser's own error page, which does not answer.
     element.onload = () => {
+      this.#isLoaded = true;
       clearTimeout(this.#silence);
       this.#silence = setTimeout(this.#events.lost, PATIENCE_MS, true);
       this.track(this.#targets);
     };
     clearTimeout(this.#silence);
+    // A script that never ends keeps it from loading at all.
+    this.#isLoaded = false;
+    this.#silence = setTimeout(this.#events.lost, 2 * PATIENCE_MS, true);
     this.#events.lost(false);
     this.#element?.remove();
     this.#holder.prepend((this.#element = element));
@@ -59,7 +64,7 @@ export class Frame {
 
   /** @param {Target[]} targets */
   track(targets) {
-    this.#targets = targets.map(({ selector, text }) => ({ selector, text }));
+    this.#targets = targets.map(({ selector, text, repeated }) => ({ selector, text, repeated }));
     this.#tell({ type: "track", targets: this.#targets });
   }
 
@@ -86,8 +91,8 @@ export class Frame {
   }
 
   /** @param {Target} target */
-  reveal({ selector, text }) {
-    this.#tell({ type: "reveal", selector, text });
+  reveal({ selector, text, repeated }) {
+    this.#tell({ type: "reveal", selector, text, repeated });
   }
 
   /**
@@ -109,13 +114,15 @@ export class Frame {
     const said = fields(data);
     const scroll = /** @type {Point} */ ([0, 1].map((at) => number(fields(said.scroll)[at])));
     if (said.type === "described") {
-      this.#onDescribed?.({ ...target(said), box: rect(said.box), scroll });
+      this.#onDescribed?.({ ...target(said), repeated: said.repeated === true, box: rect(said.box), scroll });
     } else if (said.type === "boxes" && Array.isArray(said.boxes)) {
       const boxes = said.boxes.slice(0, this.#targets.length).map(fields);
       this.#boxes = new Map(boxes.map((it) => [keyOf(target(it)), it.box ? rect(it.box) : null]));
       this.scroll = scroll;
-      clearTimeout(this.#silence);
-      this.#events.lost(false);
+      if (this.#isLoaded) {
+        clearTimeout(this.#silence);
+        this.#events.lost(false);
+      }
       this.#events.moved();
     }
   }

@@ -21,8 +21,11 @@ export const isOpen = (mark) => mark.resolved_in === null;
  */
 export const inOrder = (marks) => [...marks.filter(isOpen), ...marks.filter((mark) => !isOpen(mark))];
 
+/** @param {{selector: string, text: string}} element */
+const name = ({ selector, text }) => [text && `“${text}”`, selector].filter(Boolean).join(" ") || "The whole page";
+
 /** @param {Anchor} anchor */
-export const describe = ({ selector, text }) => [text && `“${text}”`, selector].filter(Boolean).join(" ") || "The whole page";
+export const describe = (anchor) => (anchor.tail ? `${name(anchor.tail)} → ${name(anchor)}` : name(anchor));
 
 /**
  * @param {View} view
@@ -71,18 +74,28 @@ function card(mark, isSelected, actions) {
     };
     return element;
   };
+  /**
+   * One that takes a second click.
+   * @param {string} label
+   * @param {string} warning
+   * @param {"reopen" | "delete"} verb
+   */
+  const guarded = (label, warning, verb) =>
+    button(label, (_, element) => {
+      if (element.classList.contains("danger")) return actions.change(verb, mark);
+      element.classList.add("danger");
+      element.textContent = warning;
+    });
+  const reopen =
+    mark.answer === null
+      ? button("Reopen", () => actions.change("reopen", mark))
+      : guarded("Reopen", "Erase the answer", "reopen");
   const settle =
     mark.kind === "question"
       ? button("Answer", (near) => actions.answer(mark, near))
       : button("Resolve", () => actions.change("resolve", mark));
-  const verbs = isOpen(mark)
-    ? [settle, button("Edit", (near) => actions.edit(mark, near))]
-    : [button("Reopen", () => actions.change("reopen", mark))];
-  const remove = button("Delete", (_, element) => {
-    if (element.classList.contains("danger")) return actions.change("delete", mark);
-    element.classList.add("danger");
-    element.textContent = "Delete for good";
-  });
+  const verbs = isOpen(mark) ? [settle, button("Edit", (near) => actions.edit(mark, near))] : [reopen];
+  const remove = guarded("Delete", "Delete for good", "delete");
 
   const facts = [isOpen(mark) ? "" : "resolved", `v${mark.version}`, mark.anchor.viewport].filter(Boolean).join(" · ");
   const className = [mark.kind, isSelected && "selected", !isOpen(mark) && "resolved"].filter(Boolean).join(" ");

@@ -2,7 +2,7 @@
 // The example can tamper with all of this, so the page takes what it is told as hearsay.
 
 (() => {
-  /** @typedef {{selector: string, text: string}} Target */
+  /** @typedef {{selector: string, text: string, repeated?: boolean}} Target */
   /** @typedef {{x: number, y: number, width: number, height: number}} Rect */
 
   const MAX_TEXT = 120;
@@ -35,24 +35,35 @@
   }
 
   /**
-   * The element that a target names in this version: by its id, else by its words, else by its place.
+   * The innermost elements that read `text` or, if there are none, that have it among their words.
+   * @param {string} text
+   */
+  function holdersOf(text) {
+    const holders = [...document.querySelectorAll("body *")].filter(
+      (it) => it.getClientRects().length && textOf(it).includes(text),
+    );
+    const innermost = holders.filter((it, at) => !holders[at + 1] || !it.contains(holders[at + 1]));
+    const exact = innermost.filter((it) => textOf(it) === text);
+    return exact.length ? exact : innermost;
+  }
+
+  /**
+   * The element that a target names in this version: by its id if it had one, else by words that are its alone,
+   * else by its place.
    * @param {Target} target
    */
-  function locate({ selector, text }) {
+  function locate({ selector, text, repeated }) {
     let named = null;
     try {
       named = document.querySelector(selector);
     } catch {
       // It is empty, or was cut short.
     }
-    if (!text || (named && (!selector.includes(" > ") || textOf(named).includes(text)))) return named;
+    if (!text || !selector.includes(" > ") || (named && textOf(named).includes(text))) return named;
+    if (repeated) return null;
     const tag = selector.match(/> ([\w-]+)[^>]*$/)?.[1];
-    const holders = [...document.querySelectorAll("body *")].filter(
-      (it) => it.getClientRects().length && textOf(it).includes(text),
-    );
-    const innermost = holders.filter((it, at) => !holders[at + 1] || !it.contains(holders[at + 1]));
-    const best = innermost.find((it) => textOf(it) === text) ?? innermost[0];
-    return (tag && best?.closest(tag)) || best || named;
+    const holders = holdersOf(text);
+    return (tag && holders.length === 1 && holders[0].closest(tag)) || named;
   }
 
   /** @param {Element} element */
@@ -95,7 +106,8 @@
     const isWhole = element === document.body || element === document.documentElement;
     const text = (quote && wordsIn(area)) || (isWhole ? "" : textOf(element));
     const words = [...text].slice(0, MAX_TEXT).join("").trim();
-    return { selector: selectorOf(element), text: words, box: rectOf(element), scroll: [scrollX, scrollY] };
+    const repeated = words !== "" && holdersOf(words).length > 1;
+    return { selector: selectorOf(element), text: words, repeated, box: rectOf(element), scroll: [scrollX, scrollY] };
   }
 
   /** @param {{x: number, y: number, dx: number, dy: number}} wheel */
@@ -139,6 +151,14 @@
     if (changes.some((it) => it.addedNodes.length)) targets.forEach((it) => (it.element ??= undefined));
     schedule();
   }).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+
+  // Until a person has gone into the example, their keystrokes are for the page around it.
+  for (const owner of [HTMLElement.prototype, SVGElement.prototype, window]) {
+    const { focus } = owner;
+    owner.focus = function (/** @type {unknown[]} */ ...options) {
+      if (document.hasFocus()) Reflect.apply(focus, this ?? window, options);
+    };
+  }
 
   // A link or a form that leads elsewhere would only take the example off the screen.
   addEventListener("submit", (event) => event.preventDefault());

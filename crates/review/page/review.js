@@ -67,7 +67,7 @@ class Review {
       accept: () => this.#accept(),
       revise: () => this.#send("revision", { from: this.#version }),
       draw: () => this.#send("revision", { from: null }),
-      stop: () => call(`/${id}/revision`, { method: "DELETE" }),
+      stop: () => call(`/${this.#id}/revision`, { method: "DELETE" }),
       download: () => this.#download(),
       note: () => this.#composeNote(),
       reload: () => this.#show(this.#version),
@@ -87,7 +87,8 @@ class Review {
   /** @param {View} view */
   update(view) {
     const [before, latest] = [this.#view.versions.length, view.versions.length];
-    this.#view = view;
+    // The address may have only the start of the id.
+    [this.#view, this.#id] = [view, view.id];
     if (!before && latest) {
       const asked = Number(new URLSearchParams(location.search).get("version"));
       this.#known = latest;
@@ -243,7 +244,7 @@ class Review {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    if (event.key === "Escape" && !event.isComposing) return this.#composer.isOpen ? this.#composer.close() : this.#select(null);
+    if (event.key === "Escape" && !event.isComposing) return this.#composer.isOpen ? this.#composer.escape() : this.#select(null);
     if (!this.#version || event.target instanceof HTMLTextAreaElement || event.ctrlKey || event.metaKey) return;
     /** @type {Record<string, (() => void) | undefined>} */
     const keys = {

@@ -174,7 +174,13 @@ export class Stage {
     const found = await this.#frame.describe(area, shape.kind === "highlight");
     const { selector, text, box, scroll } = found ?? { selector: "", text: "", box: area, scroll: this.#frame.scroll };
     const rect = { ...box, x: box.x + scroll[0], y: box.y + scroll[1] };
-    const anchor = { selector, text, rect, viewport: this.#viewport };
+    const start = areaOf({ kind: "pin", points: shape.points.slice(0, 1) });
+    const from = found && shape.kind === "arrow" ? await this.#frame.describe(start, false) : null;
+    // One that starts on the background, or on what holds its target, only points.
+    const isFromOther = from && from.selector !== "html" && from.selector !== "body"
+      && !`${selector} > `.startsWith(`${from.selector} > `);
+    const tail = isFromOther ? { selector: from.selector, text: from.text } : null;
+    const anchor = { selector, text, rect, viewport: this.#viewport, repeated: found?.repeated, tail };
     this.#endStroke();
     this.#events.drawn({ anchor, shape: relativeTo(shape, box) }, [event.clientX, event.clientY]);
   }

@@ -61,6 +61,7 @@ pub(crate) async fn view(
     Path(id): Path<String>,
     RawQuery(query): RawQuery,
 ) -> Result<Json<Value>, Failure> {
+    let id = server.shelf.whole_id(id).await?;
     let seen = query.as_deref().and_then(|query| query.strip_prefix("seen="));
     let (mut ours, mut others) = (server.changes.subscribe(), server.line.hub().watch().await?);
     let mut patience = std::pin::pin!(tokio::time::sleep(PATIENCE));

@@ -151,7 +151,12 @@ fn split(reply: &str) -> Option<(String, &str)> {
         places.clone().find(|&at| at == 0 || lower[..at].ends_with('\n')).or(places.next())
     };
     let start = opening("<!doctype html").or_else(|| opening("<html"))?;
-    let end = start + lower[start..].rfind("</html>")? + "</html>".len();
+    // So may the page's own script, and the words after it.
+    let ends: Vec<_> =
+        lower[start..].match_indices("</html>").map(|(at, tag)| start + at + tag.len()).collect();
+    let closes_fence = |end: &&usize| reply[**end..].trim_start().starts_with("```");
+    let ends_line = |end: &&usize| reply[**end..].lines().next().is_none_or(|rest| rest.trim().is_empty());
+    let end = *ends.iter().find(closes_fence).or(ends.iter().rfind(ends_line)).or(ends.last())?;
     let said = reply[..start].lines().filter(|line| !line.trim_start().starts_with("```"));
     Some((said.collect::<Vec<_>>().join(" "), &reply[start..end]))
 }
@@ -171,6 +176,8 @@ mod tests {
         check(PAGE.to_owned(), "");
         check(format!("Done.\r\n```html\r\n{PAGE}\r\n```\r\nAnything else?"), "Done.");
         check(format!("I kept <!doctype html> and <html>.\n{PAGE}"), "I kept <!doctype html> and <html>.");
+        check(format!("```html\n{PAGE}\n```\nIt ends with </html>"), "");
+        check(format!("{PAGE}\nI kept `</html>` last."), "");
         check(format!("Here: {PAGE}"), "Here: ");
     }
 

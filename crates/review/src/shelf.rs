@@ -2,7 +2,10 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ptln_hub::{GetExample, GetExamplePage, Hub, ListExamples, MarkExample, PublishExample, Subject};
+use ptln_hub::{
+    DraftFilter, GetExample, GetExamplePage, Hub, ItemFilter, ListDrafts, ListExamples, ListItems,
+    MarkExample, PublishExample, Subject,
+};
 use ptln_line::Error;
 use ptln_vocabulary::{Author, Example, ExampleVersion, Markup, text};
 
@@ -60,6 +63,19 @@ impl Shelf {
             }
         }
         Ok(all)
+    }
+
+    /// The one id that starts with `prefix`, or else `prefix` itself.
+    pub(crate) async fn whole_id(&self, prefix: String) -> Result<String, Error> {
+        let mut ids: Vec<_> = self.only.iter().filter(|id| id.starts_with(&prefix)).cloned().collect();
+        if self.only.is_none() {
+            let (id_prefix, limit) = (Some(prefix.clone()), Some(2));
+            let filter = DraftFilter { id_prefix: id_prefix.clone(), limit, ..DraftFilter::default() };
+            ids.extend(self.hub.call(ListDrafts { filter }).await?.into_iter().map(|it| it.id));
+            let filter = ItemFilter { id_prefix, limit, ..ItemFilter::default() };
+            ids.extend(self.hub.call(ListItems { filter }).await?.into_iter().map(|it| it.id));
+        }
+        Ok(<[_; 1]>::try_from(ids).map_or(prefix, |[id]| id))
     }
 
     pub(crate) async fn get(&self, id: &str) -> Result<(Subject, Example), Error> {

@@ -92,6 +92,17 @@ pub struct Anchor {
     /// Where the element was in the page, in CSS pixels.
     pub rect: Rectangle,
     pub viewport: Viewport,
+    /// Whether other elements read the same, so that its words cannot find it in a later version.
+    pub repeated: bool,
+    /// What an arrow points from.
+    pub tail: Option<Element>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Element {
+    pub selector: String,
+    pub text: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -124,6 +135,22 @@ pub enum Markup {
 
 impl Example {
     pub const MAX_PAGE_BYTES: usize = 2 << 20;
+
+    /// For a page that names a script or a stylesheet which its frame will not load.
+    pub fn warning_about(page: &str) -> Option<&'static str> {
+        let page = page.to_ascii_lowercase();
+        let is_external = |tag: &str| {
+            let mut parts = tag.split(|c: char| c.is_whitespace() || "=\"'".contains(c));
+            match parts.next() {
+                Some("script") => parts.any(|part| part == "src"),
+                Some("link") => parts.any(|part| part == "stylesheet"),
+                _ => false,
+            }
+        };
+        let mut tags = page.split('<').skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
+        tags.any(is_external)
+            .then_some("The page links to a script or a stylesheet, which will not load; put it inline")
+    }
 
     /// Zero until there is one.
     pub fn latest(&self) -> u32 {
@@ -231,26 +258,45 @@ impl Mark {
 /// Its words, and then what it points at.
 impl std::fmt::Display for Mark {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { number, version, kind, body, anchor: Anchor { selector, text, viewport, .. }, .. } = self;
+        let Self {
+            number, version, kind, body, anchor: Anchor { selector, text, viewport, tail, .. }, ..
+        } = self;
         f.write_str(body)?;
         self.answer.iter().try_for_each(|answer| write!(f, " → {answer}"))?;
         write!(f, " ({kind} mark {number} on version {version} of the example, at {viewport} width")?;
         self.shape.iter().try_for_each(|shape| write!(f, "; {}", shape.kind))?;
-        if !selector.is_empty() {
-            write!(f, " at the element {selector:?}")?;
+        if let Some(tail) = tail {
+            write_element(f, "from", &tail.selector, &tail.text)?;
         }
-        if !text.is_empty() {
-            write!(f, " that reads {text:?}")?;
-        }
+        write_element(f, if tail.is_some() { "to" } else { "at" }, selector, text)?;
         f.write_str(")")
     }
+}
+
+fn write_element(
+    f: &mut std::fmt::Formatter<'_>,
+    lead: &str,
+    selector: &str,
+    text: &str,
+) -> std::fmt::Result {
+    if !selector.is_empty() {
+        write!(f, " {lead} the element {selector:?}")?;
+    }
+    if !text.is_empty() {
+        write!(f, " that reads {text:?}")?;
+    }
+    Ok(())
 }
 
 impl Anchor {
     /// What an example reports reaches prompts, so there is little of it and it is on one line.
     fn tidied(self) -> Self {
-        let selector = one_line(&self.selector, MAX_SELECTOR_CHARS);
-        Self { selector, text: one_line(&self.text, MAX_LINE_CHARS), ..self }
+        let tidy = |Element { selector, text }| Element {
+            selector: one_line(&selector, MAX_SELECTOR_CHARS),
+            text: one_line(&text, MAX_LINE_CHARS),
+        };
+        let Element { selector, text } = tidy(Element { selector: self.selector, text: self.text });
+        Self { selector, text, tail: self.tail.map(tidy), ..self }
     }
 }
 

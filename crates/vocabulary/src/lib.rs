@@ -21,7 +21,7 @@ pub use criteria::{CheckPolicy, Criterion, Direction, ReviewLane};
 pub use delivery::{GitProvider, Landing, LandingState, MergePolicy, PullRequest};
 pub use engine::{Activity, Engine, EngineSettings, Permissions, Posture, Session};
 pub use example::{
-    Anchor, Example, ExampleVersion, Mark, MarkKind, Markup, Rectangle, Shape, ShapeKind, Viewport,
+    Anchor, Element, Example, ExampleVersion, Mark, MarkKind, Markup, Rectangle, Shape, ShapeKind, Viewport,
 };
 pub use gate::{
     Disposition, Finding, GateCode, GateReport, Lane, LaneKind, LaneStatus, NewTests, Severity, Verdict,

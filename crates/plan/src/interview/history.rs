@@ -24,17 +24,45 @@ pub(super) struct History(pub(super) Vec<Message>);
 
 impl History {
     pub(super) fn pace(&self) -> Pace {
-        let pace = |message| match directive(message)? {
-            Directive::Quick => Some(Pace::Quick),
-            Directive::Deep => Some(Pace::Deep),
-            Directive::Done => None,
-        };
-        self.0.iter().rev().find_map(pace).unwrap_or(Pace::Usual)
+        self.wishes().0
     }
 
-    /// Whether the last thing that the person said was `/done`.
+    /// Whether a `/done` still holds.
     pub(super) fn is_done(&self) -> bool {
-        self.0.iter().rfind(|it| it.speaker == Speaker::Person).and_then(directive) == Some(Directive::Done)
+        self.wishes().1
+    }
+
+    /// A wish for filing outlasts the taking of a choice. A person's own words may be second thoughts and end it,
+    /// except that `/done` outlasts the answer to a question that had no choices.
+    fn wishes(&self) -> (Pace, bool) {
+        let (mut pace, mut is_done, mut asked) = (Pace::Usual, false, None);
+        for message in &self.0 {
+            match directive(message) {
+                Some(Directive::Quick) => (pace, is_done) = (Pace::Quick, false),
+                Some(Directive::Deep) => (pace, is_done) = (Pace::Deep, false),
+                Some(Directive::Done) => is_done = true,
+                None if message.speaker != Speaker::Person => asked = message.question.as_ref().or(asked),
+                None if asked.is_some_and(|it| it.choices.contains(&message.text)) => asked = None,
+                None => {
+                    is_done &= asked.is_some_and(|it| it.choices.is_empty());
+                    asked = asked.filter(|_| is_question(&message.text));
+                    if pace == Pace::Quick {
+                        pace = Pace::Usual;
+                    }
+                }
+            }
+        }
+        (pace, is_done)
+    }
+
+    /// Whether the person has asked something that the agent has yet to reply to.
+    pub(super) fn is_asked_back(&self) -> bool {
+        let since_asked = self.since_last(Speaker::Agent).take_while(|it| it.question.is_none());
+        since_asked.filter(|it| it.speaker == Speaker::Person).any(|it| is_question(&it.text))
+    }
+
+    pub(super) fn has_put(&self, question: &str) -> bool {
+        self.0.iter().filter_map(|it| it.question.as_ref()).any(|it| it.text.eq_ignore_ascii_case(question))
     }
 
     /// Whether there is anything that the agent has yet to take in.
@@ -59,6 +87,10 @@ impl History {
     fn since_last(&self, speaker: Speaker) -> impl Iterator<Item = &Message> {
         self.0.iter().rev().take_while(move |it| it.speaker != speaker)
     }
+}
+
+pub(super) fn is_question(words: &str) -> bool {
+    words.ends_with(['?', '？'])
 }
 
 fn directive(message: &Message) -> Option<Directive> {

@@ -3,22 +3,24 @@
 //! It does no terminal I/O. The draft and its room are all the state that matters, and change together, so any
 //! process can carry on from any instant. Only what a person says closes a question.
 
+mod answer;
 mod history;
 mod prompt;
 mod reply;
 mod seat;
 mod turn;
 
+pub use answer::is_command;
 use history::History;
 pub use history::{Directive, Pace};
 pub use prompt::{instructions, opening};
 pub use ptln_hub::Page;
 use ptln_hub::{DiscussDraft, Post, ReadRoom};
 use ptln_line::{Consultant, Observer};
-use ptln_vocabulary::{Author, Decision, Draft, Item, Message, RunOptions, Speaker, Usage, short_id, text};
+use ptln_vocabulary::{Author, Decision, Draft, Item, Message, RunOptions, Speaker, Usage, short_id};
 use seat::Seat;
 
-use crate::{Assessment, Error, Filed, Filing, Found, Planner, render};
+use crate::{Assessment, Error, Filed, Filing, Found, Planner, Requirement, render};
 
 /// How many times the agent may reply before a person speaks again. Repairs and reading are bounded in each.
 const MAX_UNATTENDED_TURNS: usize = 3;
@@ -59,7 +61,8 @@ impl Planner {
             }
             (draft.parent, draft.thread) = (Some(parent.id), draft.thread.or(parent.thread));
         }
-        Seat { flags, ..Seat::default() }.save(&Seat::path(self, &draft))?;
+        let resolved = flags.clone().over(self.line.settings()?.run_options(&self.repo));
+        Seat::default().taken_by(flags, &resolved).save(&Seat::path(self, &draft))?;
         let message = Message::new(Speaker::Person, draft.background.idea.clone());
         Ok(self.hub().call(DiscussDraft { draft, message }).await?)
     }
@@ -82,11 +85,25 @@ impl Planner {
         let flags = flags.over(Seat::load(&path)?.flags);
         let consultant =
             self.line.consultant(&self.dir, short_id(&draft.id), flags.clone(), observer).await?;
-        let seat = Seat { flags, ..Seat::load(&path)? };
+        let seat = Seat::load(&path)?.taken_by(flags, consultant.options());
         seat.save(&path)?;
         let (planner, draft, history) = (self.clone(), draft.clone(), History(Vec::new()));
         let mut interview = Interview { planner, consultant, seat, draft, history };
         interview.refresh().await.map(|()| interview)
+    }
+
+    /// As [`Interview::say`], for when no agent can be had. Nothing if another process holds the interview.
+    pub async fn leave_answer(&self, draft: &Draft, typed: &str) -> Result<Option<String>, Error> {
+        self.require_interviewee(&RunOptions::default())?;
+        if self.line.is_consulting(&self.repo, short_id(&draft.id))? {
+            return Ok(None);
+        }
+        let mut draft = self.draft(&draft.id).await?;
+        let history = History(self.conversation(&draft.id, Page::Last).await?);
+        let said = answer::hear(typed, &history, &mut draft)?;
+        let message = Message::new(Speaker::Person, said.clone());
+        self.hub().call(DiscussDraft { draft, message }).await?;
+        Ok(Some(said))
     }
 
     /// The id of the room in which it was planned: its own, or that of the item that it was filed with.
@@ -145,34 +162,8 @@ impl Interview {
     /// It is a [`Directive`], a choice's number, nothing for the recommendation, or their own words.
     pub async fn say(&mut self, typed: &str) -> Result<String, Error> {
         self.refresh().await?;
-        let (typed, pending) = (text::normalise(typed), self.history.pending(&self.draft));
-        let (said, answer) = match (typed.trim(), typed.trim().parse::<Directive>()) {
-            (_, Ok(Directive::Quick)) => (Directive::Quick.to_string(), pending.map(left_to_agent)),
-            (_, Ok(directive)) => (directive.to_string(), None),
-            ("", _) => {
-                let nothing = || Error::refused("There is no recommendation to take", "Type an answer");
-                let taken = pending.and_then(Decision::recommendation).ok_or_else(nothing)?;
-                (taken.to_owned(), Some(taken.to_owned()))
-            }
-            // It was meant for a question, and perhaps for one that it has answered already.
-            (words, _) if pending.is_none() && words.parse::<u8>().is_ok() => {
-                return Err(Error::refused(
-                    "No question is waiting for a number",
-                    "Carry on with no answer, or use words",
-                ));
-            }
-            (words, _) => {
-                let number = words.trim_end_matches(['.', ')']).parse().ok();
-                let meant =
-                    pending.zip(number).and_then(|(asked, number)| asked.choice(number)).unwrap_or(words);
-                (meant.to_owned(), Some(meant.to_owned()))
-            }
-        };
         let mut draft = self.draft.clone();
-        let mut questions = draft.background.questions.iter_mut();
-        if let Some(question) = pending.and_then(|asked| questions.find(|it| it.text == asked.text)) {
-            question.answer = answer;
-        }
+        let said = answer::hear(typed, &self.history, &mut draft)?;
         self.commit(draft, Message::new(Speaker::Person, said.clone())).await.map(|()| said)
     }
 
@@ -180,14 +171,17 @@ impl Interview {
     pub async fn advance(&mut self, observer: Observer<'_>) -> Result<Standing, Error> {
         loop {
             self.refresh().await?;
-            if let Some(question) = self.history.pending(&self.draft) {
+            if let Some(question) =
+                self.history.pending(&self.draft).filter(|_| !self.history.is_asked_back())
+            {
                 return Ok(Standing::Asking(question.clone()));
             }
             let open = self.draft.background.questions.iter().find(|it| it.answer.is_none());
             if self.history.awaits_agent() {
                 self.take_turn(&self.planner.assess(&self.draft).await?, observer).await?;
             } else if let Some(open) = open {
-                let question = Some(Decision { text: open.text.clone(), ..Decision::default() });
+                let bare = Decision { text: open.text.clone(), ..Decision::default() };
+                let question = Some(self.seat.raised(&open.text).cloned().unwrap_or(bare));
                 self.announce(Message { question, ..Message::default() }).await?;
             } else if !self.is_filing() {
                 return Ok(Standing::Resting(self.planner.assess(&self.draft).await?));
@@ -210,7 +204,8 @@ impl Interview {
         let refusal = found.refusal(NOT_FILED);
         self.announce(Message::new(Speaker::System, &refusal[..refusal.floor_char_boundary(16 << 10)]))
             .await?;
-        if self.history.unattended_turns() >= MAX_UNATTENDED_TURNS {
+        let is_for_person = found.lacks.iter().all(|it| it.requirement == Requirement::Questions);
+        if is_for_person || self.history.unattended_turns() >= MAX_UNATTENDED_TURNS {
             return Ok(Some(Standing::Refused(found)));
         }
         observer.notice(&format!("The gate refused, so the agent is mending the plan: {}", found.lacks[0]));
@@ -239,13 +234,5 @@ impl Interview {
         let message = Message { speaker: Speaker::System, from: "ptln".to_owned(), ..message };
         self.planner.hub().call(Post { room: self.draft.id.clone(), message }).await?;
         self.read_room().await
-    }
-}
-
-/// The answer that a person gives to the question before them by saying `/quick`.
-fn left_to_agent(question: &Decision) -> String {
-    match question.recommendation() {
-        Some(choice) => format!("{choice} (the recommendation, taken with /quick)"),
-        None => "Left to the planner's assumptions, with /quick".to_owned(),
     }
 }

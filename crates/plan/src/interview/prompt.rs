@@ -45,6 +45,8 @@ pub(super) struct Briefing {
 pub(super) struct Situation<'a> {
     pub(super) draft: &'a Draft,
     pub(super) found: &'a Assessment,
+    /// Those on the draft's example, if it has one.
+    pub(super) marks: Option<String>,
     pub(super) pace: Pace,
     pub(super) is_filing: bool,
 }
@@ -82,7 +84,7 @@ impl Situation<'_> {
 
     /// For an agent that has seen all but `messages`.
     pub(super) fn news(&self, messages: &[Message]) -> String {
-        let Self { draft, found, pace, is_filing } = self;
+        let Self { draft, found, marks, pace, is_filing } = self;
         let open = draft.background.questions.iter().filter(|it| it.answer.is_none());
         let kind = draft.outline.kind.map(|kind| format!("The person wants it planned as one {kind}."));
         let now = match is_filing {
@@ -99,6 +101,10 @@ impl Situation<'_> {
             section(
                 "Its open questions. To ask one, repeat it exactly",
                 open.map(|it| format!("- {}", it.text)),
+            ),
+            section(
+                "The person's marks on its worked example, which the plan must agree with",
+                marks.clone(),
             ),
             section(
                 "What it still lacks",

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use ptln_vocabulary::{Draft, RunOptions, Session, short_id};
+use ptln_vocabulary::{Decision, Draft, RunOptions, Session, short_id};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Planner};
@@ -11,14 +11,29 @@ use crate::{Error, Planner};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Seat {
-    /// The person's flags, so that carrying on sends the code to no other vendor.
+    /// The person's flags and the agent that they first came to, so that carrying on sends the code to no other vendor.
     pub(super) flags: RunOptions,
     pub(super) session: Option<Session>,
     /// The last message that the session knows of.
     pub(super) seen: u64,
+    /// The questions that the agent has raised for later, with their choices.
+    pub(super) later: Vec<Decision>,
 }
 
 impl Seat {
+    /// `resolved` is `flags` over the settings, which may name another agent tomorrow.
+    pub(super) fn taken_by(self, flags: RunOptions, resolved: &RunOptions) -> Self {
+        let (engine, model) = match resolved.cmd {
+            Some(_) => (None, None),
+            None => (Some(resolved.engine()), resolved.model.clone()),
+        };
+        Self { flags: RunOptions { engine, model, cmd: resolved.cmd.clone(), ..flags }, ..self }
+    }
+
+    pub(super) fn raised(&self, question: &str) -> Option<&Decision> {
+        self.later.iter().find(|it| it.text.eq_ignore_ascii_case(question))
+    }
+
     pub(super) fn path(planner: &Planner, draft: &Draft) -> PathBuf {
         planner.line.consultation_dir(&planner.repo, short_id(&draft.id)).join("seat.json")
     }

@@ -2,12 +2,12 @@
 
 use ptln_line::{Consultation, Observer, Progress, Reply};
 use ptln_memory::{Memory, Writer};
-use ptln_vocabulary::{Author, Message, Question, Speaker, text};
+use ptln_vocabulary::{Author, Decision, Message, Question, Speaker, text};
 
 use super::prompt::{self, Briefing, Situation};
 use super::reply::{self, Said};
 use super::{Interview, Seat};
-use crate::{Assessment, Error};
+use crate::{Assessment, Error, marks};
 
 /// How often in one turn an agent with no tools may ask for files.
 const MAX_READINGS: usize = 3;
@@ -37,8 +37,15 @@ impl Interview {
 
     async fn consult(&mut self, found: &Assessment, observer: Observer<'_>) -> Result<(Said, Reply), Error> {
         let (history, briefing) = (&self.history, self.briefing().await?);
-        let situation =
-            Situation { draft: &self.draft, found, pace: history.pace(), is_filing: history.is_done() };
+        let example = self.planner.example(&self.draft.id).await?;
+        let marks = (example.latest() > 0).then(|| marks::standing(&example, example.marks.iter()));
+        let situation = Situation {
+            draft: &self.draft,
+            found,
+            marks,
+            pace: history.pace(),
+            is_filing: history.is_done(),
+        };
         let mut whole = situation.whole(&briefing, &history.0);
         let mut news = situation.news(&history.0[history.0.partition_point(|it| it.seq <= self.seat.seen)..]);
         let (mut session, mut readings, mut is_repair) = (self.seat.session.clone(), 0, false);
@@ -115,8 +122,28 @@ impl Interview {
     }
 
     async fn store(&mut self, said: Said, reply: Reply) -> Result<(), Error> {
-        let Said { message: text, mut question, note, .. } = said;
+        let Said { message: text, mut question, mut note, later, replaces_assumptions, .. } = said;
         let mut draft = self.planner.draft(&self.draft.id).await?;
+        let background = &mut draft.background;
+        if replaces_assumptions {
+            // One that was noted during the turn is not the agent's to drop.
+            background.assumptions.retain(|it| !self.draft.background.assumptions.contains(it));
+        }
+        for moot in std::mem::take(&mut note.withdrawn) {
+            background.assumptions.retain(|it| !it.eq_ignore_ascii_case(&moot));
+            if self.seat.raised(&moot).is_some() && !self.history.has_put(&moot) {
+                background.questions.retain(|it| it.answer.is_some() || !it.text.eq_ignore_ascii_case(&moot));
+            }
+        }
+        // A question that the person asked back about may be put again in other words.
+        if let Some((old, new)) = self.history.pending(&self.draft).zip(question.as_ref())
+            && offer_the_same(old, new)
+        {
+            background.questions.retain(|it| it.answer.is_some() || it.text != old.text);
+        }
+        let is_new =
+            |it: &Decision| !background.questions.iter().any(|old| old.text.eq_ignore_ascii_case(&it.text));
+        let raised: Vec<_> = later.into_iter().filter(is_new).collect();
         self.planner.on_behalf_of(Author::Agent).take_in(&mut draft, note)?;
         if let Some(asked) = &mut question {
             let questions = &mut draft.background.questions;
@@ -130,6 +157,18 @@ impl Interview {
         let message = Message { from, question, usage: reply.usage, ..Message::new(Speaker::Agent, text) };
         self.commit(draft, message).await?;
         (self.seat.session, self.seat.seen) = (reply.session, self.history.0.last().map_or(0, |it| it.seq));
+        self.seat.later.extend(raised);
+        let questions = &self.draft.background.questions;
+        self.seat
+            .later
+            .retain(|it| questions.iter().any(|open| open.answer.is_none() && open.text == it.text));
         self.seat.save(&Seat::path(&self.planner, &self.draft))
     }
+}
+
+/// Whether they have a choice in common, or neither has any.
+fn offer_the_same(old: &Decision, new: &Decision) -> bool {
+    let starts_with = |a: &str, b: &str| a.to_lowercase().starts_with(&b.to_lowercase());
+    old.choices.iter().any(|a| new.choices.iter().any(|b| starts_with(a, b) || starts_with(b, a)))
+        || old.choices.is_empty() && new.choices.is_empty()
 }

@@ -69,7 +69,7 @@ pub(crate) async fn run(cx: &Context, args: Args) -> CommandResult {
         }
         (_, Some(path)) => {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            Scope::Loose { name, page: read(path)?, dir: cx.dir()? }
+            Scope::Loose { name, page: read(cx, path)?, dir: cx.dir()? }
         }
         _ => Scope::All,
     };
@@ -91,7 +91,7 @@ pub(crate) async fn run(cx: &Context, args: Args) -> CommandResult {
 }
 
 async fn publish(cx: &Context, id: &str, path: &Path, note: &str) -> CommandResult {
-    let example = cx.planner().await?.publish_example(id, &read(path)?, "", note).await?;
+    let example = cx.planner().await?.publish_example(id, &read(cx, path)?, "", note).await?;
     let (version, id) = (example.latest(), short_id(&example.id));
     cx.ui.report(
         || json!({"id": example.id, "version": version}),
@@ -100,7 +100,7 @@ async fn publish(cx: &Context, id: &str, path: &Path, note: &str) -> CommandResu
     Ok(Exit::Done)
 }
 
-fn read(path: &Path) -> Result<String, CommandError> {
+fn read(cx: &Context, path: &Path) -> Result<String, CommandError> {
     let refusal = |reason: &dyn std::fmt::Display| {
         let message = format!("Cannot use {}: {reason}", path.display());
         CommandError::usage(message, "Name one self-contained HTML page")
@@ -110,5 +110,9 @@ fn read(path: &Path) -> Result<String, CommandError> {
     if read.map_err(|error| refusal(&error))? > limit {
         return Err(refusal(&"it is over 2 MiB"));
     }
-    text::decode(&bytes).map_err(|reason| refusal(&reason))
+    let page = text::decode(&bytes).map_err(|reason| refusal(&reason))?;
+    if let Some(warning) = Example::warning_about(&page) {
+        cx.ui.warn(warning);
+    }
+    Ok(page)
 }

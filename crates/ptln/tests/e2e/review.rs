@@ -32,6 +32,7 @@ fn an_example_is_drawn_marked_up_revised_and_accepted(Stage { env, model, .. }: 
     for part in ["Disable it while paying", "\"#pay\"", "Which currency?", "Linen apron", "Coupon code"] {
         assert!(asked.prompt.contains(part), "no {part} in {}", asked.prompt);
     }
+    assert!(asked.prompt.contains("arrow from the element \"#coupon\" that reads \"Coupon code\" to the"));
     assert!(!env.repo().join("stray.txt").exists());
     let example = env.ptln(["plan", "show", &id, "--json"]).expect_exit(0).json()["examples"][0].take();
     assert_eq!(json!([example["versions"], example["accepted"]]), json!([3, 2]));
@@ -43,6 +44,13 @@ fn an_example_is_drawn_marked_up_revised_and_accepted(Stage { env, model, .. }: 
 fn an_example_reaches_nothing() {
     let env = TestEnv::new(ptln());
     browse(&env, &file_task(&env), "sandbox.mjs", &[]);
+}
+
+#[test]
+#[ignore = "needs Chromium: cargo xtask e2e"]
+fn neither_a_slip_nor_an_unruly_example_loses_words() {
+    let env = TestEnv::new(ptln());
+    browse(&env, &file_task(&env)[..8], "slips.mjs", &[]);
 }
 
 #[test]

@@ -23,10 +23,33 @@ fn a_question_is_understood_in_the_shapes_that_models_give_it() {
     }
     assert_eq!(asked(json!({"question": "Q", "choices": ["a", "b"], "recommended": 2})), second);
     assert_eq!(asked(json!({"question": "Q", "choices": [5, 30], "recommended": 30})).1, Some(2));
-    for nothing in [json!(0), json!(3), json!("c")] {
+    for nothing in [json!(-1), json!(3), json!("c")] {
         assert_eq!(asked(json!({"question": "Q", "choices": ["a", "b"], "recommended": nothing})).1, None);
     }
     assert_eq!(read(r#"{"message": "m", "question": {"text": "", "choices": []}}"#).unwrap().question, None);
+}
+
+#[test]
+fn a_recommendation_and_choices_are_understood_however_they_are_counted() {
+    for named in [json!(0), json!("A"), json!("Option 1")] {
+        for choices in [json!(["x", "y"]), json!({"A": "x", "B": "y"})] {
+            let reply = json!({"question": "Q", "choices": choices, "recommended": named});
+            assert_eq!(asked(reply), ("x|y".to_owned(), Some(1)), "{named}");
+        }
+    }
+}
+
+#[test]
+fn asides_in_the_plan_and_objects_in_the_prose_are_passed_over() {
+    let plan = json!({"summary": "s", "assumptions": "one", "children": [{"title": "T", "risks": []}]});
+    for block in [
+        format!("```json\n{}\n```", json!({"message": "m"})),
+        json!({"message": "m", "plan": plan}).to_string(),
+    ] {
+        let said = read(&format!("{block}\nIt gives {{\"message\": \"not found\"}}.")).unwrap();
+        assert_eq!(said.message, "m");
+    }
+    assert_eq!(read(&json!({"plan": plan}).to_string()).unwrap().note.assumptions, ["one"]);
 }
 
 #[test]
@@ -50,10 +73,10 @@ fn a_broken_block_is_not_passed_over() {
 
 #[test]
 fn an_agent_closes_no_question_and_a_blank_form_changes_nothing() {
-    let part = json!({"open_questions": [{"question": "Q", "answer": "A"}], "answers": [{"answer": "A"}]});
+    let part = json!({"title": "T", "open_questions": [{"question": "Q", "answer": "A"}], "answers": [{"answer": "A"}]});
     let note =
         read(&json!({"plan": {"children": [part]}, "questions": ["One", "Two"]}).to_string()).unwrap().note;
-    let open = ["Q", "Two"].map(|text| Question { text: text.to_owned(), answer: None });
+    let open = ["For \"T\": Q", "Two"].map(|text| Question { text: text.to_owned(), answer: None });
     assert_eq!((note.questions, note.answers), (open.into(), Vec::new()));
     let blank =
         json!({"title": "", "document": "", "targets": [], "acceptance_criteria": [], "children": []});
@@ -78,7 +101,7 @@ proptest! {
         let reply = format!("\u{feff}{before}\n{fence}\n{block}\n{}\n{after}", fence.trim_end_matches("json"));
         let question = Decision { text, choices: vec!["a".into(), choice], recommended: Some(2), why: String::new() };
         let note = Note { document: Some(document), ..Note::default() };
-        prop_assert_eq!(read(&reply.replace('\n', line_end)), Ok(Said { message, question: Some(question), note, to_read: Vec::new() }));
+        prop_assert_eq!(read(&reply.replace('\n', line_end)), Ok(Said { message, question: Some(question), note, later: Vec::new(), replaces_assumptions: false, to_read: Vec::new() }));
     }
 
     #[test]

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub(super) use conversation::conversation;
 use ptln_plan::Planner;
-use ptln_plan::interview::{Directive, Interview, Standing};
+use ptln_plan::interview::{Directive, Interview, Standing, is_command};
 use ptln_vocabulary::{Cap, Draft, Engine, ItemKind, RunOptions, Speaker, short_id, text};
 use thinking::Thinking;
 
@@ -29,6 +29,9 @@ pub(super) struct Args {
     /// The idea, in quotes. With --resume, your answer: words, a choice's number, /quick, /deep or /done
     #[arg(value_name = "IDEA")]
     words: Option<String>,
+    /// The rest of an idea that was not quoted
+    #[arg(hide = true)]
+    unquoted: Vec<String>,
     /// Carry on with a draft [default: the only one]
     #[arg(long, value_name = "ID", conflicts_with_all = ["kind", "parent", "thread"])]
     resume: Option<Option<String>>,
@@ -70,9 +73,28 @@ impl Args {
         let (model, cmd) = (self.model.clone(), self.cmd.clone());
         RunOptions { engine, model, cmd, timeout, max_tokens, max_cost, ..RunOptions::default() }
     }
+
+    /// `--resume 1` and `--resume /done` give an answer for the only draft, and no id.
+    fn untangled(mut self) -> Result<Self, CommandError> {
+        if !self.unquoted.is_empty() {
+            let words = self.words.iter().chain(&self.unquoted).cloned().collect::<Vec<_>>().join(" ");
+            let hint = format!("Write it as {words:?}. `ptln plan --help` lists the commands");
+            return Err(CommandError::usage("An idea or an answer goes in quotes", hint));
+        }
+        let is_answer = |id: &mut String| {
+            id.starts_with('/')
+                || id.trim().contains(' ')
+                || id.len() <= 3 && id.trim_end_matches('.').parse::<u8>().is_ok()
+        };
+        if let (Some(id), None) = (&mut self.resume, &self.words) {
+            self.words = id.take_if(is_answer);
+        }
+        Ok(self)
+    }
 }
 
 pub(super) async fn run(cx: &Context, planner: &Planner, args: Args) -> CommandResult {
+    let args = args.untangled()?;
     let Some(draft) = choose_draft(cx, planner, &args).await? else { return Ok(Exit::Done) };
     let result = interview(cx, planner, &draft, &args).await;
     let id = short_id(&draft.id);
@@ -87,20 +109,44 @@ async fn interview(cx: &Context, planner: &Planner, draft: &Draft, args: &Args) 
     let answer = args.resume.as_ref().and(args.words.as_deref());
     let options = planner.interview_options(draft, args.flags())?;
     if options.cmd.is_none() && !ptln_engines::HEADLESS.contains(&options.engine()) {
-        return hosted::open(cx, draft, planner.dir(), options, args).await;
+        return match hosted::prepare(cx, draft, planner.dir(), options, args).await {
+            Ok(launch) => hosted::open(cx, draft, launch, args).await,
+            Err(error) => forget_if_new(planner, draft, args).await.and(Err(error)),
+        };
     }
-    let mut interview = planner.interview(draft, args.flags(), cx.live()?.observer()).await?;
+    let mut interview = match planner.interview(draft, args.flags(), cx.live()?.observer()).await {
+        Ok(interview) => interview,
+        Err(error) => {
+            if let Some(answer) = answer
+                && let Some(meant) = planner.leave_answer(draft, answer).await?
+            {
+                cx.ui.note(view::recorded(&meant));
+            }
+            return forget_if_new(planner, draft, args).await.and(Err(error.into()));
+        }
+    };
     if is_interactive(cx) {
         sitting::welcome(cx, &interview).await?;
     }
     let quick = args.quick.then_some(Directive::Quick.word());
     for said in answer.into_iter().chain(quick) {
-        interview.say(said).await?;
+        let meant = interview.say(said).await?;
+        if meant.parse::<Directive>().is_err() {
+            cx.ui.note(view::recorded(&meant));
+        }
     }
     match is_interactive(cx) {
         true => sitting::sit(cx, planner, interview).await,
         false => one_turn(cx, interview).await,
     }
+}
+
+/// A command that could not begin will be given again, and must leave neither a draft nor its flags behind.
+async fn forget_if_new(planner: &Planner, draft: &Draft, args: &Args) -> Result<(), CommandError> {
+    if args.resume.is_none() && args.words.is_some() {
+        planner.remove_draft(draft).await?;
+    }
+    Ok(())
 }
 
 /// With nobody at a terminal: goes as far as it can, and says how to go on.
@@ -161,13 +207,16 @@ async fn choose_draft(cx: &Context, planner: &Planner, args: &Args) -> Result<Op
             cx.ui.write(&view::drafts(&drafts, DRAFTS_OFFERED));
             drafts.truncate(DRAFTS_OFFERED);
             loop {
-                let Some(typed) = input::read(cx).await? else { return Ok(None) };
+                let Some(typed) = input::read(cx, String::new()).await? else { return Ok(None) };
                 match (typed.trim(), typed.trim().parse::<usize>()) {
-                    ("" | "/quit", _) => return Ok(None),
+                    ("" | "/quit" | "/exit", _) => return Ok(None),
                     (_, Ok(number)) if (1..=drafts.len()).contains(&number) => {
                         return Ok(Some(drafts.swap_remove(number - 1)));
                     }
                     (_, Ok(_)) => cx.ui.note("No draft has that number"),
+                    (words, _) if words == "?" || is_command(words) => {
+                        cx.ui.note("Type an idea or a draft's number, or /quit to leave");
+                    }
                     _ => break typed,
                 }
             }

@@ -7,13 +7,12 @@ fn they_plan_a_stored_draft_in_a_session_once_they_have_the_tools() {
     for (engine, program, is_held) in [("antigravity", "agy", true), ("prime-agent", "prime-agent", false)] {
         let env = machine();
         env.write(env.path("bin").join(program), ENGINE);
-        env.ptln(["plan", "Add some letters", "--engine", engine])
-            .expect_exit(2)
-            .expect_text("ptln thread connect");
+        let plan = ["plan", "Add some letters", "--engine", engine];
+        env.ptln(plan).expect_exit(2).expect_text("ptln thread connect");
         env.ptln(["thread", "connect", engine]).expect_exit(0);
-        env.ptln(["plan", "--resume", "--max-cost", "1"]).expect_exit(2).expect_text("takes no limit");
+        env.ptln([&plan[..], &["--max-cost", "1"]].concat()).expect_exit(2).expect_text("takes no limit");
 
-        let opened = open(&env, &["plan", "--resume"]);
+        let opened = open(&env, &plan);
         let (dir, args) = start_of(&env, &opened);
         let draft = env.ptln(["plan", "ls", "--json"]).json()[0]["id"].to_string();
         assert!(

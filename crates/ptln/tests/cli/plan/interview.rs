@@ -239,6 +239,9 @@ fn what_cannot_be_an_interview_is_refused_before_anything_is_stored() {
     env.ptln(["plan", "--quick", "ls"]).expect_exit(2).expect_text("takes no command");
     begin(&env, &["--thread", "nowhere"]).expect_exit(2);
     begin(&env, &["--timeout", "0s"]).expect_exit(2);
+    begin(&env, &["--max-tokens", "1"]).expect_exit(2).expect_text("with --timeout instead");
+    env.ptln(["plan", "An idea", "--engine", "goose"]).expect_text("not installed");
+    env.ptln(["plan", "export", "the", "cart"]).expect_exit(2).expect_text("\"export the cart\"");
     assert_eq!(env.ptln(["plan", "--json", "ls"]).json(), json!([]));
 }
 
@@ -282,6 +285,8 @@ fn several_drafts_are_offered_and_an_early_enter_answers_nothing() {
     let wait_at_prompt =
         |cue: &str| terminal.wait_until(cue, |it| it.contains(cue) && it.trim_end().ends_with('>'));
     assert!(wait_at_prompt("or a new idea").contains(&format!("2  {}", &older[..8])));
+    terminal.send("/help\r");
+    wait_at_prompt("/quit to leave");
     terminal.send("2\r");
     wait_at_prompt("Which colour?");
     terminal.send("Teal\r");
@@ -289,7 +294,9 @@ fn several_drafts_are_offered_and_an_early_enter_answers_nothing() {
     terminal.send("early\r");
     terminal.wait_for("early");
     env.write(env.path("go"), "");
-    wait_at_prompt("Which border?");
+    terminal.wait_until("what was typed", |it| {
+        it.contains("Which border?") && it.trim_end().ends_with("> early")
+    });
     terminal.signal("TERM");
     assert_eq!(terminal.finish(), 143);
     terminal.assert_restored();
@@ -316,4 +323,51 @@ fn a_reply_cannot_drive_the_terminal_or_carry_a_secret() {
     for sequence in ["\x1b]52", "\x1b[2J", "\u{9b}", "hunter2"] {
         assert!(!printed.contains(sequence), "{sequence:?} in {printed:?}");
     }
+}
+
+#[test]
+fn what_could_be_misread_is_not_recorded() {
+    let amounts = json!({"message": "m", "question": {"text": "How many?", "choices": ["3", "5", "1"]}});
+    let env = replying([amounts, asking("Which colour?"), asking("Red or blue?"), planning()]);
+    let id = draft(&env);
+    resume(&env, &id, &["3"]).expect_exit(2).expect_text("Type `1.` for");
+    env.ptln(["plan", "--resume", "1."]).expect_exit(0).expect_text("Recorded: 3");
+    for slip in ["7", "/quit", "/plan", "/done now"] {
+        resume(&env, &id, &[slip]).expect_exit(2);
+    }
+    resume(&env, &id, &["What is the difference?"]).expect_exit(0);
+    resume(&env, &id, &["1", "--engine", "goose"]).expect_text("not installed").expect_text("Recorded: Red");
+    let decided =
+        json!([{"question": "How many?", "answer": "3"}, {"question": "Red or blue?", "answer": "Red"}]);
+    resume(&env, &id, &[]).expect_exit(0);
+    assert_eq!(show(&env, &id)["questions"], decided);
+}
+
+#[test]
+fn a_wish_to_file_outlasts_a_choice_and_not_second_thoughts() {
+    let env = replying([asking("Which colour?"), planning(), asking("Which border?"), planning()]);
+    let id = text(&begin(&env, &["--quick", "--json"]).expect_exit(4).json()["id"]).to_owned();
+    assert_eq!(resume(&env, &id, &["wait, do not file yet"]).expect_exit(0).json()["status"], "draft");
+    resume(&env, &id, &["Give them a border"]).expect_exit(0);
+    env.ptln(["plan", "--resume", "/done"]).expect_exit(4);
+    assert_ne!(resume(&env, &id, &["1"]).expect_exit(0).json()["status"], "draft");
+}
+
+#[test]
+fn an_agent_corrects_its_assumptions_and_withdraws_only_what_was_never_asked() {
+    let questions =
+        ["Which colour?", "Which shade?", "Which border?"].map(|it| asking(it)["question"].take());
+    let env = replying([
+        json!({"questions": questions, "plan": {"assumptions": ["In cents"]}}),
+        json!({"plan": {"assumptions": ["In euros"], "withdraw": ["Which shade?", "Which colour?"]}}),
+    ]);
+    env.commit(&[("folder/file", "x")]);
+    env.ptln(["settings", "set", "cmd", AGENT]).expect_exit(0);
+    let id = text(&env.ptln(["plan", "Add some letters", "--json"]).expect_exit(0).json()["id"]).to_owned();
+    assert!(prompt(&env, 1).contains("\nfolder/file") && !prompt(&env, 1).contains("\nfolder\n"));
+    // The draft keeps the agent that it began with.
+    env.ptln(["settings", "set", "cmd", "false"]).expect_exit(0);
+    let next = resume(&env, &id, &["1"]).expect_exit(0).json();
+    assert_eq!((&next["question"], &next["assumptions"]), (&questions[2], &json!(["In euros"])));
+    assert_eq!(show(&env, &id)["questions"].as_array().unwrap().len(), 2);
 }

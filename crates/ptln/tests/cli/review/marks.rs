@@ -98,3 +98,31 @@ fn a_containers_marks_are_not_lost_when_its_tasks_start_one_by_one() {
         has(&env.read(env.path(format!("reviewed-{index}"))), &[says]);
     }
 }
+
+#[test]
+fn a_page_that_needs_other_files_is_published_with_a_warning() {
+    let (env, id) = with_example();
+    for (page, warns) in
+        [("<SCRIPT\nsrc='a.js'></script>", true), ("<link rel=stylesheet href=a>", true), (PAGE, false)]
+    {
+        env.write(env.path("page.html"), page);
+        let published = env.ptln(["review", &id, "--publish", "../page.html"]).expect_exit(0);
+        assert_eq!(published.stderr.contains("will not load"), warns, "{page}");
+    }
+}
+
+#[test]
+fn the_planning_agent_sees_marks_and_is_not_sent_to_mend_a_question() {
+    let env = planned_project();
+    env.write(env.path("reply"), json!({"message": "m", "plan": creating("a", &[])}).to_string());
+    let agent = r#"cat >>"$ROOT/asked"; cat "$ROOT/reply""#;
+    let id = text(&env.ptln(["plan", "A letter", "--cmd", agent, "--json"]).json()["id"]).to_owned();
+    publish(&env, &id, PAGE);
+    let server = Server::start(&env, &[&id]);
+    server.mark(&id, "question", "Which currency?");
+    server.mark(&id, "scope", "No coupons");
+    env.ptln(["plan", "--resume", &id, "/done"]).expect_exit(2).expect_text("Which currency?");
+    assert_eq!(env.read(env.path("asked")).matches("## Your turn").count(), 1);
+    env.ptln(["plan", "--resume", &id, "See my marks"]).expect_exit(0);
+    has(&env.read(env.path("asked")), &["No coupons"]);
+}

@@ -55,7 +55,7 @@ await stroke("p", "#pay", [[0.7, 0.5]]);
 await comment(1, "Behaviour", "Disable it while paying");
 await stroke("b", "#coupon", [[-0.01, -0.1], [1.01, 1.1]]);
 await comment(2, "Scope", "No coupons yet");
-await stroke("a", "#total b", [[5, -2], [0.5, 0.5]]);
+await stroke("a", "#total b", [[0.5, 2.5], [0.5, 0.5]]);
 await comment(3, "Question", "Which currency?");
 await stroke("f", apron, [[0, 0], [0.5, -0.3], [1.1, 0], [1.1, 1.1], [-0.1, 1.2], [-0.1, 0.3]]);
 await comment(4, "Constraint", markup);
@@ -65,7 +65,7 @@ const targets = await page.locator(".target").allTextContents();
 assert.deepEqual(targets, [
   "“Pay now” #pay",
   "“Coupon code” #coupon",
-  "“€60” #total > b",
+  "“Coupon code” #coupon → “€60” #total > b",
   "“Linen apron” body > main > ul > li:nth-of-type(2) > span",
   "“Returns are free for thirty days.” #returns",
 ]);

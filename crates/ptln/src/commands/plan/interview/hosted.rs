@@ -14,13 +14,14 @@ use crate::context::Context;
 use crate::error::{CommandError, CommandResult};
 use crate::hosting;
 
-pub(super) async fn open(
+/// Refuses what could not work, and starts nothing.
+pub(super) async fn prepare(
     cx: &Context,
     draft: &Draft,
     dir: &Path,
     options: RunOptions,
     args: &Args,
-) -> CommandResult {
+) -> Result<Launch, CommandError> {
     let (engine, has_answer) = (options.engine(), args.resume.is_some() && args.words.is_some());
     if has_answer || args.timeout.is_some() || args.max_tokens.is_some() || args.max_cost.is_some() {
         let message =
@@ -47,6 +48,12 @@ pub(super) async fn open(
             format!("Run `ptln thread connect {engine}` once"),
         ));
     }
+    Ok(launch)
+}
+
+pub(super) async fn open(cx: &Context, draft: &Draft, launch: Launch, args: &Args) -> CommandResult {
+    let (workspace, engine, can_be_held) =
+        (cx.workspace()?, launch.engine, launch.permissions == Permissions::Plan);
     let prompt = Some(interview::opening(draft, if args.quick { Pace::Quick } else { Pace::Usual }));
     let mut opened = workspace.open(Opening { prompt, ..launch.into() }).await?;
     if !can_be_held {

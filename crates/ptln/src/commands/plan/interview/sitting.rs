@@ -35,15 +35,18 @@ pub(super) async fn sit(cx: &Context, planner: &Planner, mut interview: Intervie
     let mut seen = view::last_exchange(&interview).first().map_or(0, |it| it.seq - 1);
     loop {
         let standing = advance(cx, &mut interview).await?;
-        input::discard_type_ahead();
+        let early = input::take_type_ahead()?;
         let news = &interview.messages()[interview.messages().partition_point(|it| it.seq <= seen)..];
         cx.ui.write(&format!("\n{}{}", view::remarks(news), view::standing(&interview, &standing)));
         seen = news.last().map_or(seen, |it| it.seq);
         if let Standing::Filed(filed) = &standing {
+            if !early.is_empty() {
+                cx.ui.warn(format!("The plan was filed without what you typed meanwhile: {early}"));
+            }
             return offer_approval(cx, planner, filed).await;
         }
         cx.ui.write(&view::keys(&interview, &standing));
-        if !hear(cx, planner, &mut interview, &standing).await? {
+        if !hear(cx, planner, &mut interview, &standing, early).await? {
             cx.ui.note(view::carry_on(short_id(&interview.draft().id)));
             return Ok(Exit::Done);
         }
@@ -56,8 +59,9 @@ async fn hear(
     planner: &Planner,
     interview: &mut Interview,
     standing: &Standing,
+    mut early: String,
 ) -> Result<bool, CommandError> {
-    while let Some(typed) = input::read(cx).await? {
+    while let Some(typed) = input::read(cx, std::mem::take(&mut early)).await? {
         let word = typed.trim().to_lowercase();
         let is_command = word.strip_prefix('/').is_some_and(|rest| rest.chars().all(|c| c.is_alphabetic()));
         match word.as_str() {

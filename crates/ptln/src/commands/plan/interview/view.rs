@@ -29,6 +29,10 @@ pub(super) fn carry_on(id: &str) -> String {
     format!("The draft is kept, and `ptln plan --resume {id}` carries on with it")
 }
 
+pub(super) fn recorded(meant: &str) -> String {
+    format!("Recorded: {}", text::headline(meant, 200))
+}
+
 pub(super) fn drafts(drafts: &[Draft], offered: usize) -> String {
     if drafts.is_empty() {
         return paint(BOLD, "What do you want to build?\n");
@@ -132,7 +136,7 @@ pub(super) fn keys(interview: &Interview, standing: &Standing) -> String {
         Standing::Resting(found) if found.passes() => {
             "/done files it, /plan shows it, or say what to change".to_owned()
         }
-        _ => "/done has the agent complete it, or say what to change".to_owned(),
+        _ => "/done has the agent mend what it can, or say what to change".to_owned(),
     };
     let spent = interview.spent();
     let tokens = Some(spent.tokens()).filter(|&it| it > 0).map(|it| text::tokens(it) + " tokens");
