@@ -29,14 +29,15 @@ fn describe(command: &Command, page: &mut String) {
     if !rows.is_empty() {
         *page += &format!("\n| Argument | Meaning |\n|---|---|\n{rows}");
     }
-    command.get_subcommands().for_each(|command| describe(command, page));
+    command.get_subcommands().filter(|it| !it.is_hide_set()).for_each(|command| describe(command, page));
 }
 
 fn row(arg: &Arg) -> String {
     let short = arg.get_short().map(|letter| format!("`-{letter}`, ")).unwrap_or_default();
     let aliases: String =
         arg.get_visible_aliases().into_iter().flatten().map(|alias| format!(", `--{alias}`")).collect();
-    let mut help = arg.get_help().unwrap().to_string().replace('|', "\\|");
+    let help = arg.get_help().unwrap_or_else(|| panic!("`{arg}` has no help"));
+    let mut help = help.to_string().replace('|', "\\|");
     let values: Vec<_> = arg.get_possible_values().into_iter().filter(|value| !value.is_hide_set()).collect();
     if !values.is_empty() && !arg.is_hide_possible_values_set() {
         help += &format!(

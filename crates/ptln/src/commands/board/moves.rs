@@ -36,6 +36,7 @@ pub(super) struct AcceptArgs {
 pub(super) struct CommentArgs {
     #[command(flatten)]
     card: CardArgs,
+    /// What to tell the builder
     text: String,
     /// The line of the card's commit that it is about
     #[arg(long, value_name = "PATH:LINE", value_parser = place)]
@@ -47,6 +48,7 @@ pub(super) struct CommentArgs {
 pub(super) struct MoveArgs {
     #[command(flatten)]
     card: CardArgs,
+    /// The move, which `ptln board show` lists for each card
     #[arg(value_name = "MOVE", ignore_case = true)]
     #[arg(value_parser = PossibleValuesParser::new(Move::ALL.iter().map(|it| it.word())).try_map(|it| it.parse::<Move>()))]
     chosen: Move,
